@@ -1,0 +1,80 @@
+//! Showing untrusted text so that it stays text.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// Compiles a pattern that is part of this program.
+#[expect(clippy::expect_used, reason = "the patterns are literals, and tests run each of them")]
+pub(crate) fn pattern(source: &'static str) -> Regex {
+    Regex::new(source).expect("a built-in pattern compiles")
+}
+
+/// Characters that move the cursor, reorder text, or look like a space or like nothing.
+static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"[[\p{Cc}\p{Cf}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u{2800}\u{FFFE}\u{FFFF}]--[ ]]")
+});
+
+fn replace_hidden(text: &str, write: impl Fn(char) -> String) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return Cow::Borrowed(text);
+    }
+    HIDDEN.replace_all(text, |found: &Captures| found[0].chars().map(&write).collect::<String>())
+}
+
+/// Writes each control, bidi or invisible character as `\u{202E}`, line breaks included.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    replace_hidden(text, |hidden| format!("\\u{{{:04X}}}", u32::from(hidden)))
+}
+
+/// Rewrites one line of JSON with JSON's own escapes for the characters that [`escape`] shows.
+/// A parser still gets the raw text.
+pub fn escape_json(line: &str) -> Cow<'_, str> {
+    replace_hidden(line, |hidden| {
+        hidden.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+    })
+}
+
+/// Shortens `text` to at most `bytes`, and says so at its end.
+pub fn cut(text: &str, bytes: usize) -> Cow<'_, str> {
+    const MARK: &str = "… (cut)";
+    if text.len() <= bytes {
+        return Cow::Borrowed(text);
+    }
+    let end = text.floor_char_boundary(bytes.saturating_sub(MARK.len()));
+    Cow::Owned(format!("{}{MARK}", &text[..end]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_spelled_out() {
+        assert_eq!(
+            escape("ls\r\u{1b}[2K\u{202e}\u{200b}\u{a0}\u{e0041}"),
+            r"ls\u{000D}\u{001B}[2K\u{202E}\u{200B}\u{00A0}\u{E0041}"
+        );
+    }
+
+    #[test]
+    fn visible_text_of_any_script_is_left_alone() {
+        assert_eq!(escape("naïve 審査 ✓"), "naïve 審査 ✓");
+    }
+
+    #[test]
+    fn escaped_json_parses_to_the_raw_text() {
+        let raw = "a\u{202e}\u{e0041}\u{7f}";
+        let json = serde_json::to_string(raw).unwrap();
+        let escaped = escape_json(&json);
+        assert!(escaped.is_ascii());
+        assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), raw);
+    }
+
+    #[test]
+    fn a_cut_fits_and_falls_between_characters() {
+        assert_eq!(cut(&"é".repeat(20), 14), "éé… (cut)");
+        assert_eq!(cut("short", 14), "short");
+    }
+}

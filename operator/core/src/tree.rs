@@ -1,0 +1,70 @@
+//! A plugin's files in memory, links resolved, whatever source they came from.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::Digest;
+
+/// A regular file. Its owner and times are not kept, so they cannot change a digest.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct File {
+    bytes: Bytes,
+    executable: bool,
+    digest: Digest,
+}
+
+impl File {
+    pub fn new(bytes: impl Into<Bytes>, executable: bool) -> Self {
+        let bytes = bytes.into();
+        Self { digest: Digest::of(&bytes), bytes, executable }
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    pub fn executable(&self) -> bool {
+        self.executable
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+}
+
+/// Files by path, in byte order. A path is relative, uses `/`, and has no empty, `.` or `..` part.
+pub type Files = BTreeMap<String, File>;
+
+/// Why a path of the source has no content in the [`Tree`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Gap {
+    /// A link to nothing, or one that leads back to itself.
+    BrokenLink,
+    /// A link to something outside the source.
+    EscapingLink,
+    Submodule,
+    /// A socket, pipe or device.
+    Special,
+}
+
+/// All that a source says about one plugin.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Tree {
+    /// The name of the plugin's folder, which names a plugin that has no manifest.
+    /// The root of a repository has none: a digest must not depend on the URL.
+    pub folder: Option<String>,
+    pub files: Files,
+    pub gaps: BTreeMap<String, Gap>,
+}
+
+impl Tree {
+    /// Identifies the content. Status and the store keep it, so its form is frozen.
+    pub fn id(&self) -> Digest {
+        let files: Vec<_> = self.files.iter().map(|(path, file)| json!([path, file.executable, file.digest])).collect();
+        Digest::of_json(&json!({"folder": self.folder, "files": files, "gaps": self.gaps}))
+    }
+}
