@@ -1,6 +1,7 @@
 //! From a plugin's files to its inventory and its converted files, with no I/O.
 
 mod digest;
+pub mod launch;
 pub mod text;
 mod tree;
 
