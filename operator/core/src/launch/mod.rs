@@ -16,6 +16,8 @@ mod runner;
 mod shell;
 mod spec;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod wrapper;
 
 use std::collections::BTreeMap;

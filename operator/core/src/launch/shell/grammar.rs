@@ -123,6 +123,7 @@ impl Parser<'_> {
         }
         match (list.place, written) {
             (Place::Subject, "in") => list.place = Place::Pattern,
+            (Place::LoopHead, "in") => {}
             (Place::Test, "]]") | (Place::FunctionName, _) => list.place = Place::Command,
             (Place::Pattern, "esac") | (Place::LoopHead, "do" | "{") => {
                 list.place = Place::Command;
