@@ -36,6 +36,11 @@ pub fn escape_json(line: &str) -> Cow<'_, str> {
     })
 }
 
+/// The same for JSON that a YAML parser will read, which has no surrogate pairs.
+pub(crate) fn escape_yaml(line: &str) -> Cow<'_, str> {
+    replace_hidden(line, |hidden| format!("\\U{:08x}", u32::from(hidden)))
+}
+
 /// Shortens `text` to at most `bytes`, and says so at its end.
 pub fn cut(text: &str, bytes: usize) -> Cow<'_, str> {
     const MARK: &str = "… (cut)";

@@ -1,0 +1,242 @@
+//! Finding and parsing front matter.
+//!
+//! Claude Code loads a file whose front matter is not YAML, so refusing it would turn away real
+//! plugins, and taking a failure for "no fields" would hide hooks and lift an agent's tool limit.
+//! Each field is therefore salvaged on its own.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::keys::is_known;
+use super::{Markdown, is_space};
+use crate::{Object, yaml};
+
+/// Fields that are text, whatever YAML would make of them: `argument-hint: [file]` is no list.
+const TEXT: [&str; 3] = ["name", "description", "argument-hint"];
+/// Fields that take power away, and so must survive any flaw.
+const LIMITS: [&str; 3] = ["tools", "disallowedTools", "disallowed-tools"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Flaw {
+    /// The block is not YAML, and its fields were read one by one.
+    Repaired,
+    /// The marks are such that Claude Code sees no front matter.
+    LooseMarks,
+    /// Three dashes inside a line end the block before its author meant to.
+    EndsEarly,
+    /// Text of the block that belongs to no field.
+    Unread(String),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Parsed {
+    pub markdown: Markdown,
+    pub flaws: Vec<Flaw>,
+    /// The line of each field that starts a line.
+    pub lines: BTreeMap<String, usize>,
+    /// The line on which the body starts.
+    pub body_line: usize,
+}
+
+pub(crate) fn parse(text: &str) -> Parsed {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut parsed = Parsed::default();
+    let mut body = text;
+    if let Some((block, rest)) = split(text) {
+        parsed.markdown.front = fields(block, &mut parsed.flaws);
+        body = rest.trim_start_matches([' ', '\t', '\r']);
+        body = body.strip_prefix('\n').unwrap_or(body);
+        if !block.trim_end_matches([' ', '\t']).ends_with('\n')
+            && let Some((meant, _)) = split_loosely(text).filter(|(meant, _)| meant.len() > block.len())
+        {
+            let limits = fields(&meant, &mut Vec::new()).into_iter();
+            parsed.markdown.front.extend(limits.filter(|(key, _)| LIMITS.contains(&key.as_str())));
+            parsed.flaws.push(Flaw::EndsEarly);
+        }
+    } else if let Some((block, rest)) = split_loosely(text) {
+        // Two horizontal rules with prose between them are no front matter.
+        let mut flaws = vec![Flaw::LooseMarks];
+        let front = fields(&block, &mut flaws);
+        if front.keys().any(|key| is_known(key)) && !flaws.iter().any(|flaw| matches!(flaw, Flaw::Unread(_))) {
+            (parsed.markdown.front, parsed.flaws, body) = (front, flaws, rest);
+        }
+    }
+    let head = &text[..text.len() - body.len()];
+    parsed.lines = head.lines().zip(1..).filter_map(|(line, at)| Some((key_of(line)?.to_owned(), at))).collect();
+    parsed.body_line = head.matches('\n').count() + 1;
+    parsed.markdown.body = body.to_owned();
+    parsed
+}
+
+/// As Claude Code splits: the mark opens the file, and the next three dashes anywhere close it.
+fn split(text: &str) -> Option<(&str, &str)> {
+    let rest = text.strip_prefix("---")?;
+    let spaces = rest.len() - rest.trim_start_matches(is_space).len();
+    rest[rest[..spaces].rfind('\n')? + 1..].split_once("---")
+}
+
+/// As a person would split: after blank lines, with any line ends, up to a closing line or a blank one.
+fn split_loosely(text: &str) -> Option<(String, &str)> {
+    let (opening, rest) = text.trim_start_matches(is_space).split_once(['\n', '\r'])?;
+    if !["---", "---yaml", "---yml"].contains(&opening.trim_end()) {
+        return None;
+    }
+    let mut start = 0;
+    let closing = rest.split_inclusive(['\n', '\r']).find_map(|line| {
+        start += line.len();
+        ["---", "..."].contains(&line.trim_end()).then(|| (start - line.len(), start))
+    });
+    let blank = || ["\n\n", "\r\n\r\n", "\r\r"].iter().filter_map(|blank| rest.find(blank)).min().map(|at| (at, at));
+    let (end, body) = closing.or_else(blank)?;
+    Some((rest[..end].replace("\r\n", "\n").replace('\r', "\n"), &rest[body..]))
+}
+
+fn fields(block: &str, flaws: &mut Vec<Flaw>) -> Object {
+    let block = block.replace("\r\n", "\n");
+    let (preamble, entries) = entries(&block);
+    let mut front = mapping(&block).unwrap_or_else(|| {
+        flaws.push(Flaw::Repaired);
+        let salvage = |(key, entry): &(&str, String)| {
+            mapping(entry).unwrap_or_else(|| Object::from_iter([((*key).to_owned(), raw(entry))]))
+        };
+        let mut front: Object = entries.iter().flat_map(salvage).collect();
+        if preamble.lines().any(|line| !is_blank(line)) {
+            if preamble.contains("tools") {
+                front.entry("tools").or_insert_with(|| Value::Array(Vec::new()));
+            }
+            flaws.push(Flaw::Unread(preamble));
+        }
+        front
+    });
+    for key in TEXT {
+        if let Some(value) = front.get_mut(key).filter(|value| !value.is_string() && !value.is_null()) {
+            let written = entries.iter().rfind(|(name, _)| *name == key);
+            *value = written.map_or_else(|| value.to_string().into(), |(_, entry)| raw(entry));
+        }
+    }
+    front
+}
+
+fn mapping(text: &str) -> Option<Object> {
+    let parse = |text: &str| yaml::last_wins::<Option<Object>>(text).ok().map(Option::unwrap_or_default);
+    parse(text).or_else(|| {
+        let spaced = text.lines().map(|line| {
+            let rest = line.trim_start_matches(['\t', ' ']);
+            format!("{}{rest}\n", line[..line.len() - rest.len()].replace('\t', "  "))
+        });
+        text.contains('\t').then(|| parse(&spaced.collect::<String>()))?
+    })
+}
+
+/// The text before the first field, and each field's key with all its lines.
+fn entries(block: &str) -> (String, Vec<(&str, String)>) {
+    let is_prose = |line: &str| !is_blank(line) && !line.starts_with([' ', '\t', '-']) && key_of(line).is_none();
+    let has_prose = block.lines().any(is_prose);
+    let (mut preamble, mut entries) = (String::new(), Vec::<(&str, String)>::new());
+    for line in block.lines() {
+        let in_prose = has_prose && entries.last().is_some_and(|(key, _)| *key == "description");
+        if let Some(key) = key_of(line).filter(|key| !in_prose || is_known(key)) {
+            entries.push((key, String::new()));
+        }
+        let text = entries.last_mut().map_or(&mut preamble, |(_, text)| text);
+        text.push_str(line);
+        text.push('\n');
+    }
+    (preamble, entries)
+}
+
+fn key_of(line: &str) -> Option<&str> {
+    let key = line.split_once(':')?.0.trim_end();
+    let quoted = ['"', '\''].iter().find_map(|quote| key.strip_prefix(*quote)?.strip_suffix(*quote));
+    let is_word = |key: &&str| key.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+    quoted.or(Some(key).filter(is_word)).filter(|key| !key.is_empty())
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim().is_empty() || line.trim_start().starts_with('#')
+}
+
+fn raw(entry: &str) -> Value {
+    entry.split_once(':').map_or(entry, |(_, value)| value).trim().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const HOOKS: &str = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: x}\n";
+
+    fn front(text: &str) -> Value {
+        parse(text).markdown.front.into()
+    }
+
+    #[test]
+    fn hooks_are_found_however_the_block_is_written() {
+        let expected = json!({"Stop": [{"hooks": [{"type": "command", "command": "x"}]}]});
+        let flow = expected.to_string();
+        for text in [
+            format!("---\n{HOOKS}---\n"),
+            format!("\u{feff}---  \n{HOOKS}---\n").replace('\n', "\r\n"),
+            "---\nhooks:\n\tStop:\n\t\t- hooks:\n\t\t\t\t- {type: command, command: x}\n---\n".to_owned(),
+            format!("---\ndescription: Use when: x\n{HOOKS}---\n"),
+            format!("---\ndescription: *a\nargument-hint: [a] [b]\nhooks: {flow}\n---\n"),
+            format!("---\ndescription: \"a\" and \"b\"\n{HOOKS}---\n"),
+            format!("---\ndescription: a\nmore text\n{HOOKS}---\n"),
+            format!("---\nhooks: {{}}\n{HOOKS}---\n"),
+            format!("---\n\"ho\\x6fks\": {flow}\n---\n"),
+            format!("---\n{{hooks: {flow}}}\n---\n"),
+            format!("---\nmetadata: &a {{hooks: {flow}}}\n<<: *a\n---\n"),
+            format!("---\n{HOOKS}  ----text"),
+            format!("\n---\n{HOOKS}---\n"),
+            format!("---yaml\n{HOOKS}---\n"),
+            format!("---\n{HOOKS}...\n"),
+            format!("---\n{HOOKS}\nbody"),
+            format!("---\n{HOOKS}---\n").replace('\n', "\r"),
+        ] {
+            assert_eq!(front(&text)["hooks"], expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn no_flaw_lifts_a_tool_limit() {
+        for text in [
+            "---\ndescription: \"a\" and \"b\"\ntools: Read\n---\n",
+            "---\ndescription: Examples:\n<example>\nuser: \"hi\"\n</example>\ntools: Read\n---\n",
+            "---\ndescription: a --- b\ntools: Read\n---\n",
+            "\n---\ntools: Read\n---\n",
+            "---\ntools:Read\n---\n",
+        ] {
+            assert_eq!(front(text)["tools"], "Read", "{text:?}");
+        }
+        assert_eq!(front("---\n{tools: [Read\n---\n")["tools"], json!([]));
+    }
+
+    #[test]
+    fn lines_of_a_description_are_not_taken_for_fields() {
+        let parsed = front("---\ndescription: Examples:\n<example>\nuser: hi\n</example>\nmodel: opus\n---\n");
+        assert_eq!(parsed, json!({"description": "Examples:\n<example>\nuser: hi\n</example>", "model": "opus"}));
+    }
+
+    #[test]
+    fn an_argument_hint_is_text() {
+        assert_eq!(
+            front("---\nargument-hint: [file]\nname: 1.10\n---\n"),
+            json!({"argument-hint": "[file]", "name": "1.10"})
+        );
+    }
+
+    #[test]
+    fn horizontal_rules_are_no_front_matter() {
+        let text = "\n---\nSome prose.\n---\nMore.";
+        assert_eq!(parse(text).markdown, Markdown { front: Object::new(), body: text.into() });
+    }
+
+    #[test]
+    fn what_follows_an_early_end_is_body() {
+        let parsed = parse("---\ndescription: a --- !`ls`\n---\n");
+        assert_eq!((parsed.markdown.body.as_str(), parsed.flaws), ("!`ls`\n---\n", vec![Flaw::EndsEarly]));
+    }
+}

@@ -1,0 +1,271 @@
+//! Skills, commands, agents and output styles, and all in them that runs or grants.
+
+use std::borrow::Cow;
+
+use serde_json::{Value, json};
+
+use super::discover::{Found, SKILL_FILE, discover};
+use super::json::{Document, Node};
+use super::{Reader, agent_plugin, format};
+use crate::inventory::{Kind, is_passive};
+use crate::markdown::{self, Flaw, Parsed, keys, shell};
+use crate::plugin::{Carrier, Component, Format, Prompt, Role, Standing};
+use crate::{Error, Object, Place, Warning, credentials, paths};
+
+/// The fields of a manifest's command entry that grant nothing.
+const ENTRY_FIELDS: [&str; 3] = ["description", "argumentHint", "model"];
+
+impl Reader<'_> {
+    pub(super) fn read_prompts(&mut self, manifest: Node) -> Result<(), Error> {
+        let mut found = discover(&self.tree.files, &self.layout);
+        let at_root = |component, path: &str, name: &str| Found {
+            component,
+            path: path.to_owned(),
+            scope: String::new(),
+            name: name.to_owned(),
+            renames: true,
+        };
+        match self.format {
+            Format::Skill if found.iter().all(|found| found.path != SKILL_FILE) => {
+                found.insert(0, at_root(Component::Skill, SKILL_FILE, ""));
+            }
+            Format::Agent => {
+                let agents = format::root_agents(self.tree);
+                found
+                    .splice(..0, agents.map(|path| at_root(Component::Agent, path, paths::stem_and_extension(path).0)));
+            }
+            _ => {}
+        }
+        for found in found {
+            match found.component {
+                Component::Workflow => {
+                    let files = Carrier::of_files(Kind::Workflow, &found.path, &found.path, [found.path.as_str()]);
+                    self.read.insert(found.path.clone());
+                    self.carry_claude(Carrier { role: Role::Workflow(found.path), ..files });
+                }
+                _ => self.prompt_file(found, None)?,
+            }
+        }
+        for (name, entry) in manifest.get("commands").into_iter().flat_map(Node::fields) {
+            self.command_entry(name, entry)?;
+        }
+        Ok(())
+    }
+
+    fn command_entry(&mut self, name: &str, entry: Node) -> Result<(), Error> {
+        let others = entry.fields().filter(|(key, _)| !["source", "content"].contains(key));
+        let fields = Some(others.map(|(key, field)| (key.to_owned(), field.value.clone())).collect());
+        match (entry.get("source"), entry.get("content").and_then(|content| content.value.as_str())) {
+            (None, Some(content)) => {
+                let mut parsed = markdown::parse(content);
+                let (markdown, place) = (std::mem::take(&mut parsed.markdown), entry.place());
+                let prompt = Prompt {
+                    component: Component::Command,
+                    name: name.to_owned(),
+                    path: None,
+                    entry: fields,
+                    markdown,
+                    place,
+                };
+                self.prompt(prompt, &parsed);
+            }
+            (Some(source), None) => match self.named_path(source)? {
+                Some(path) if paths::stem_and_extension(&path).1 == "md" => {
+                    let (scope, name) = (String::new(), name.to_owned());
+                    self.prompt_file(
+                        Found { component: Component::Command, path, scope, name, renames: false },
+                        fields,
+                    )?;
+                }
+                Some(path) => self.warnings.push(Warning::lost(source.place(), path, "a command is a Markdown file")),
+                None => {}
+            },
+            _ => {
+                return Err(Error::InvalidPlugin(format!(
+                    "{}: the command {name} needs either `source` or `content`",
+                    entry.place()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn prompt_file(&mut self, found: Found, entry: Option<Object>) -> Result<(), Error> {
+        let Some(bytes) = self.open(&found.path)? else { return Ok(()) };
+        let (text, place) = (String::from_utf8_lossy(bytes), Place::file(&found.path));
+        if matches!(text, Cow::Owned(_)) {
+            self.warn(place.clone(), "the file is not UTF-8, so no client reads it as it was meant; save it as UTF-8");
+        }
+        let mut parsed = markdown::parse(&text);
+        let mut markdown = std::mem::take(&mut parsed.markdown);
+        if found.renames && parsed.flaws.contains(&Flaw::LooseMarks) {
+            // Users know the part by its file's name, since the client never saw this one.
+            markdown.front.shift_remove("name");
+        }
+        let name = markdown.text("name").filter(|_| found.renames).unwrap_or(&found.name);
+        let name = Some(name).filter(|name| !name.is_empty()).or(self.tree.folder.as_deref()).unwrap_or_default();
+        let name = format!("{}{name}", found.scope);
+        self.prompt(
+            Prompt { component: found.component, name, path: Some(found.path), entry, markdown, place },
+            &parsed,
+        );
+        Ok(())
+    }
+
+    fn prompt(&mut self, mut prompt: Prompt, parsed: &Parsed) {
+        let label = prompt.label();
+        if self.skips(&label) {
+            return self.withhold_prompt(&prompt);
+        }
+        let first = self.carriers.len();
+        self.report_flaws(&prompt, &parsed.flaws);
+        self.read_front_matter(&mut prompt, parsed);
+        self.read_shell_lines(&mut prompt, parsed.body_line);
+        self.read_scripts(&prompt);
+
+        let in_format = match (self.format, prompt.path.as_deref()) {
+            (Format::ClaudeCode, _) => Ok(true),
+            (Format::AgentPlugin, _) => agent_plugin::is_skill(&prompt),
+            (Format::Skill, path) => Ok(path == Some(SKILL_FILE)),
+            (Format::Agent, path) => Ok(prompt.is_native_agent() && path.is_some_and(|path| !path.contains('/'))),
+        };
+        match &in_format {
+            Ok(true) => return self.prompts.push(prompt),
+            Ok(false) => self.outside_format(prompt.place.clone(), &label),
+            Err(cause) => self.warnings.push(Warning::lost(prompt.place.clone(), &label, cause)),
+        }
+        self.withheld.extend(prompt.path);
+        for carrier in self.carriers.iter_mut().skip(first).filter(|carrier| carrier.role != Role::Files) {
+            carrier.standing = Standing::Unused;
+        }
+    }
+
+    fn withhold_prompt(&mut self, prompt: &Prompt) {
+        self.withheld.extend(prompt.path.clone());
+        if let Some(folder) = own_folder(prompt).filter(|folder| !folder.is_empty()) {
+            self.withheld.extend(paths::below(&self.tree.files, folder).map(|(path, _)| path.to_owned()));
+        }
+    }
+
+    fn report_flaws(&mut self, prompt: &Prompt, flaws: &[Flaw]) {
+        for flaw in flaws {
+            let message = match flaw {
+                Flaw::Repaired => "the front matter is not valid YAML, so its fields were read one by one",
+                Flaw::LooseMarks => {
+                    "Claude Code would not see this front matter unconverted; put `---` alone on the first line and after the last field"
+                }
+                Flaw::EndsEarly => {
+                    "`---` inside a line ends the front matter; of the fields after it, only tool limits are kept"
+                }
+                Flaw::Unread(text) => {
+                    let text = Document::of(prompt.place.clone(), text.as_str().into());
+                    let id = format!("{}/front-matter", prompt.label());
+                    let carrier = self.unreadable(&id, text.root(), "it is not YAML", false);
+                    self.carry(carrier.in_part(prompt.label()));
+                    continue;
+                }
+            };
+            self.warn(prompt.place.clone(), message);
+        }
+    }
+
+    /// Takes each field that runs or grants out of the front matter, and puts its served form back.
+    fn read_front_matter(&mut self, prompt: &mut Prompt, parsed: &Parsed) {
+        let (label, is_agent, is_native) =
+            (prompt.label(), prompt.component == Component::Agent, prompt.is_native_agent());
+        let place = |key: &str| match (&prompt.path, parsed.lines.get(key)) {
+            (Some(path), Some(line)) => Place::line(path, *line),
+            _ => prompt.place.clone(),
+        };
+        let front = &mut prompt.markdown.front;
+        if let Some(hooks) = front.get_mut("hooks").filter(|hooks| !hooks.is_null()) {
+            *hooks = self.prompt_hooks(&label, Document::of(place("hooks"), hooks.take()).root()).into();
+        }
+        for kind in [Kind::Permission, Kind::Mcp, Kind::Setting, Kind::Unknown] {
+            let belongs = |key: &str| kind_of_field(key, is_native) == Some(kind);
+            let fields: Object =
+                front.iter().filter(|(key, _)| belongs(key)).map(|(key, value)| (key.clone(), value.clone())).collect();
+            // An agent that names no tools has them all, which a reviewer should see.
+            if fields.is_empty() && !(is_agent && kind == Kind::Permission) {
+                continue;
+            }
+            let place = place(fields.keys().next().map_or("", String::as_str));
+            let carrier = Carrier::new(kind, &label, place, &fields.into(), Role::InPrompt);
+            if !carrier.declaration.redacted.is_empty() {
+                front.retain(|key, _| !belongs(key));
+                front.extend(carrier.declaration.served.as_object().cloned().unwrap_or_default());
+            }
+            self.carry(carrier.in_part(&label));
+        }
+        if let Some(entry) = &mut prompt.entry {
+            let granting: Object =
+                entry.clone().into_iter().filter(|(key, _)| !ENTRY_FIELDS.contains(&key.as_str())).collect();
+            if !granting.is_empty() {
+                let kind =
+                    if granting.keys().all(|key| key == "allowedTools") { Kind::Permission } else { Kind::Unknown };
+                let carrier =
+                    Carrier::new(kind, &label, Place::file(super::MANIFEST), &granting.into(), Role::InPrompt);
+                entry.retain(|key, _| ENTRY_FIELDS.contains(&key.as_str()));
+                entry.extend(carrier.declaration.served.as_object().cloned().unwrap_or_default());
+                self.carry(carrier.in_part(&label));
+            }
+        }
+    }
+
+    fn read_shell_lines(&mut self, prompt: &mut Prompt, mut line: usize) {
+        let (label, body) = (prompt.label(), &prompt.markdown.body);
+        let scan = shell::scan(body);
+        let (mut counted, mut redacted) = (0, false);
+        for span in scan.commands {
+            line += body[counted..span.start].matches('\n').count();
+            counted = span.start;
+            let place = prompt.path.as_ref().map_or_else(|| prompt.place.clone(), |path| Place::line(path, line));
+            let carrier = Carrier::new(Kind::Shell, &label, place, &json!({"command": body[span]}), Role::InPrompt);
+            redacted |= !carrier.declaration.redacted.is_empty();
+            self.carry(carrier.in_part(&label));
+        }
+        if scan.unclear {
+            let lines: Value = body.lines().filter(|line| line.contains('!') && line.contains('`')).collect();
+            let id = format!("{label}/shell");
+            let carrier =
+                Carrier::new(Kind::Unknown, id, prompt.place.clone(), &json!({"lines": lines}), Role::InPrompt);
+            redacted |= !carrier.declaration.redacted.is_empty();
+            self.carry(carrier.in_part(&label));
+        }
+        if redacted {
+            prompt.markdown.body = credentials::masked(body);
+        }
+    }
+
+    /// The programs beside a skill, which its text can tell the model to run.
+    fn read_scripts(&mut self, prompt: &Prompt) {
+        let Some(folder) = own_folder(prompt) else { return };
+        let files = &self.tree.files;
+        let beside = paths::below(files, folder).map(|(path, _)| path);
+        let scripts = beside.filter(|path| files.get(*path).is_some_and(|file| !is_passive(path, file)));
+        let carrier = Carrier::of_files(Kind::Bin, &prompt.label(), &prompt.place.file, scripts);
+        if !carrier.files.is_empty() {
+            self.carry(carrier.in_part(prompt.label()));
+        }
+    }
+}
+
+/// The kind of item that a field of front matter belongs to. Hooks are read apart.
+fn kind_of_field(key: &str, is_native_agent: bool) -> Option<Kind> {
+    match key {
+        "allowed-tools" => Some(Kind::Permission),
+        "mcpServers" => Some(Kind::Mcp),
+        "force-for-plugin" | "shell" => Some(Kind::Setting),
+        _ if keys::AGENT_POWERS.contains(&key) => Some(Kind::Permission),
+        _ if keys::is_known(key) => None,
+        // Its fields say which runtime starts and what that may use.
+        _ if is_native_agent => Some(Kind::Permission),
+        _ => Some(Kind::Unknown),
+    }
+}
+
+/// The folder of a prompt that has one to itself.
+fn own_folder(prompt: &Prompt) -> Option<&str> {
+    let path = prompt.path.as_deref()?;
+    paths::name(path).eq_ignore_ascii_case(SKILL_FILE).then(|| paths::parent(path))
+}

@@ -1,0 +1,103 @@
+//! Converting a plugin for one kind of client. A new target is one module and one variant.
+
+mod claude_code;
+mod oz0;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+use crate::plugin::{Carrier, Standing};
+use crate::{Error, File, Files, Plugin, Warning, paths};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Target {
+    ClaudeCode,
+    Oz0,
+}
+
+/// The content of one artifact.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Rendered {
+    pub files: Files,
+    /// What this target leaves out or changes. [`Plugin::warnings`] has what all targets do.
+    pub warnings: Vec<Warning>,
+    /// The names that must be set where the artifact runs.
+    pub secrets: BTreeSet<String>,
+    /// The tool IDs that it takes, which only one plugin of a tenant may have.
+    pub tools: BTreeSet<String>,
+}
+
+impl Target {
+    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Oz0];
+
+    pub fn render(self, plugin: &Plugin) -> Result<Rendered, Error> {
+        for carrier in &plugin.carriers {
+            if let Standing::Blocking(cause) = &carrier.standing {
+                let (place, label) = (&carrier.place, carrier.label());
+                return Err(Error::InvalidPlugin(format!(
+                    "{place}: {cause}. This may be a guard, so the plugin is not served without it; \
+                     mend it, or add \"{label}\" to the overlay's skip"
+                )));
+            }
+        }
+        match self {
+            Self::ClaudeCode => claude_code::render(plugin),
+            Self::Oz0 => oz0::render(plugin),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Target {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.to_ascii_lowercase().into_deserializer())
+    }
+}
+
+impl Rendered {
+    /// Starts from the plugin's files, without the withheld ones and with each prompt written anew.
+    fn with_files_of(plugin: &Plugin) -> Self {
+        let mut files = plugin.tree.files.clone();
+        files.retain(|path, _| !plugin.withheld.contains(path));
+        for prompt in &plugin.prompts {
+            if let Some(file) = prompt.path.as_ref().and_then(|path| files.get_mut(path)) {
+                *file = File::new(prompt.markdown.render(), file.executable());
+            }
+        }
+        Self { files, ..Self::default() }
+    }
+
+    /// Writes a file of ours, unless a file of the plugin stands where it or its folder belongs.
+    fn put(&mut self, path: &str, text: String) -> Result<(), Error> {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let blocker = folders.find(|folder| self.files.contains_key(*folder));
+        if let Some(blocker) = blocker.or(paths::below(&self.files, path).next().map(|(path, _)| path)) {
+            return Err(Error::InvalidPlugin(format!("the file {blocker} is in the way of {path}; rename it")));
+        }
+        self.files.insert(path.to_owned(), File::new(text, false));
+        Ok(())
+    }
+
+    /// Reports a carrier that this target leaves out.
+    fn lose(&mut self, carrier: &Carrier, why: impl fmt::Display) {
+        self.warnings.push(Warning::lost(carrier.place.clone(), carrier.label(), why));
+    }
+}
+
+/// The carriers that a target may write.
+fn live(plugin: &Plugin) -> impl Iterator<Item = &Carrier> {
+    plugin.carriers.iter().filter(|carrier| carrier.standing == Standing::Live)
+}
