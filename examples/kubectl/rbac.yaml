@@ -1,0 +1,50 @@
+# All that the operator needs. The end-to-end tests run it with these rights and no others.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: plugate-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: plugate
+  namespace: plugate-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: plugate
+rules:
+  - apiGroups: [plugate.dev]
+    resources: [plugininstalls]
+    verbs: [get, list, watch]
+  - apiGroups: [plugate.dev]
+    resources: [plugininstalls/status]
+    verbs: [update]
+  # Credentials for private repositories. The watch retries a failed fetch when one changes.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  # The artifact server asks who a caller is, and whether they may read the namespace's installs.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: plugate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: plugate
+subjects:
+  - kind: ServiceAccount
+    name: plugate
+    namespace: plugate-system
