@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io::{self, BufRead, BufReader, Read};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,16 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
+    pub fn of_reader(reader: impl Read) -> io::Result<Self> {
+        let (mut hasher, mut reader) = (Sha256::new(), BufReader::with_capacity(64 << 10, reader));
+        while let chunk @ [_, ..] = reader.fill_buf()? {
+            let length = chunk.len();
+            hasher.update(chunk);
+            reader.consume(length);
+        }
+        Ok(Self(hasher.finalize().into()))
+    }
+
     /// The digest of the RFC 8785 form, which ignores key order and spelling.
     #[expect(clippy::expect_used, reason = "a `Value` has string keys and finite numbers only")]
     pub fn of_json(value: &Value) -> Self {
@@ -32,12 +43,6 @@ impl Digest {
     /// Enough to tell digests apart in a table, never enough to accept one.
     pub fn short(&self) -> String {
         format!("sha256:{}…", const_hex::encode(&self.0[..3]))
-    }
-}
-
-impl From<Sha256> for Digest {
-    fn from(hasher: Sha256) -> Self {
-        Self(hasher.finalize().into())
     }
 }
 
