@@ -1,0 +1,235 @@
+//! What the operator reports. It is also the operator's only memory, so it is a stored format.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use plugate_core::inventory::{Changes, Kind};
+use plugate_core::plugin::About;
+use plugate_core::{Digest, Target};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Reason, Source};
+
+/// What is served, and what was read and is not. Text from the plugin has its control, bidi and invisible
+/// characters written as escapes. Long lists are cut and say so; `plugate preview` gives them whole.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    /// The last generation of the spec that was installed or refused; -1 before the first.
+    pub observed_generation: i64,
+
+    /// Ready; Stalled when only a change can help; Reconciling while it retries; UpdateAvailable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+
+    /// The last value of the annotation reconcile.fluxcd.io/requestedAt that was acted on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_handled_reconcile_at: Option<String>,
+
+    /// What `kubectl get` prints: the candidate if it was refused, else what is installed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Summary>,
+
+    /// What is served. It is absent when nothing is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub installed: Option<Installed>,
+
+    /// What was read and is not installed: a refused revision, or a newer one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<Candidate>,
+
+    /// The revision that the source and the ref stand for, until one of them changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lock: Option<Lock>,
+}
+
+impl Default for Status {
+    fn default() -> Self {
+        Self {
+            observed_generation: -1,
+            conditions: Vec::new(),
+            last_handled_reconcile_at: None,
+            summary: None,
+            installed: None,
+            candidate: None,
+            lock: None,
+        }
+    }
+}
+
+impl Status {
+    pub fn condition(&self, of_type: ConditionType) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.r#type == of_type)
+    }
+
+    /// Whether it was written for this generation, be it only to say that work is under way.
+    pub fn has_judged(&self, generation: i64) -> bool {
+        self.condition(ConditionType::Ready).is_some_and(|ready| ready.observed_generation == generation)
+    }
+
+    /// Whether a fetch, a poll or a write to the store is owed another try.
+    pub fn is_retrying(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.reason.retries())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    /// What the condition is about.
+    pub r#type: ConditionType,
+    /// Whether it holds.
+    pub status: ConditionStatus,
+    /// Why, in a stable word.
+    pub reason: Reason,
+    /// The cause and the mend.
+    pub message: String,
+    /// The generation of the spec that it describes.
+    pub observed_generation: i64,
+    /// When its status last changed.
+    pub last_transition_time: Time,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ConditionType {
+    Ready,
+    Stalled,
+    Reconciling,
+    UpdateAvailable,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ConditionStatus {
+    True,
+    False,
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    /// The revision, shortened.
+    pub revision: String,
+    /// The inventory's digest, shortened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inventory: Option<String>,
+}
+
+// One revision of one source: enough to find its files in the store, or to fetch them again.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Snapshot {
+    /// The commit or digest, after the name that led to it: main@COMMIT.
+    pub revision: String,
+    /// Where it was read.
+    pub source: Source,
+    /// Names the plugin's files in the store. It is absent if they could not be fetched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<Digest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Lock {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// The ref that was resolved.
+    #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// The acceptInventory that was last held against the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub acceptance: Option<Digest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Installed {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// The plugin's name, version and format.
+    pub plugin: About,
+    /// All that the plugin would run.
+    pub inventory: Inventory,
+    /// The names of the secrets that must be set where the artifacts run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
+    /// The Orchestrator Zero tool IDs that this install owns in its namespace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
+    /// One tar.gz for each target.
+    pub artifacts: Vec<Artifact>,
+    /// What does not carry over, and what else to know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// A digest of the overlay, the options, the targets and the converter that built the artifacts.
+    pub recipe: Digest,
+    /// Set while another inventory is accepted and is being fetched: when this one is withdrawn regardless.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served_until: Option<Time>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Candidate {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// The plugin's name, version and format, if it could be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<About>,
+    /// All that the plugin would run, if it could be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inventory: Option<Inventory>,
+    /// The items and files that differ from the installed revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    /// What does not carry over, and what else to know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Inventory {
+    /// The value for spec.acceptInventory. It covers every item whole, cut here or not.
+    pub digest: Digest,
+    /// One for each way that the plugin runs code, reaches a host or gains permission.
+    pub items: Vec<Item>,
+    /// Set when items were left out of this list: how many, and how to see them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Item {
+    /// What sort of thing it is.
+    pub kind: Kind,
+    /// Its name, which is unique within the kind.
+    pub id: String,
+    /// What it runs, reaches or grants, in one line.
+    pub summary: String,
+    /// The declaration as JSON, with a hash in the place of each credential.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<String>,
+    /// The names of the secrets that it gets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
+    /// The packages and images that it starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<String>,
+    /// It downloads code that no digest or exact version names, which can change without a new acceptance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unpinned: bool,
+    /// Another definition wins, or it is outside the format that was read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unused: bool,
+    /// The plugin's files that it names, each with its digest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Artifact {
+    /// The kind of client that it is for.
+    pub target: Target,
+    /// The digest of the archive's bytes.
+    pub digest: Digest,
+    /// Its size in bytes.
+    pub size: i64,
+    /// Where to download it, with the bearer token of someone who may get this PluginInstall.
+    pub url: String,
+}
