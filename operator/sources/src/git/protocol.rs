@@ -1,0 +1,129 @@
+//! The two conversations with a git server, in protocol 2, 1 or 0: list refs, and fetch one commit.
+//! Both block.
+
+use std::fs::File;
+use std::io::{self, BufRead, Write};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use gix_hash::ObjectId;
+use gix_protocol::fetch::{Arguments, Response};
+use gix_protocol::handshake::Ref;
+use gix_protocol::ls_refs::RefPrefixes;
+use gix_protocol::{Command, Handshake, LsRefsCommand};
+use gix_transport::client::blocking_io::{HandleProgress, http::Transport};
+use gix_transport::{Protocol, Service};
+use gix_utils::progress::Discard;
+
+use super::transport::{Adapter, Line, Purpose, Remote};
+use crate::Error;
+use crate::ErrorKind::{FetchFailed, InvalidSpec, RevisionUnavailable};
+use crate::error::root_cause;
+
+/// How git, JGit and others say that they will not send a commit.
+const UNKNOWN_COMMIT: [&str; 4] = ["not our ref", "not valid", "not found", "unadvertised object"];
+
+/// The refs that start with one of `prefixes`. A server before protocol 2 sends all of its refs.
+pub(super) fn list(remote: Remote, prefixes: Vec<String>) -> Result<Vec<Ref>, Error> {
+    let line = Line::new(remote, Purpose::List);
+    let (transport, handshake) = greet(&line)?;
+    if let Some(refs) = handshake.refs {
+        return Ok(refs);
+    }
+    let mut narrow = RefPrefixes::new();
+    narrow.extend(prefixes.into_iter().map(Into::into));
+    LsRefsCommand::new(Some(narrow), &handshake.capabilities, agent())
+        .invoke_blocking(transport, &mut Discard, false)
+        .map_err(|error| explain(&line, &root_cause(&error)))
+}
+
+/// The pack of `commit` without its history, in a file that has no name and so cannot be left behind.
+pub(super) fn fetch(remote: Remote, commit: ObjectId) -> Result<File, Error> {
+    let line = Line::new(remote, Purpose::Fetch);
+    let failed = |error: &(dyn std::error::Error + 'static)| {
+        let cause = root_cause(error);
+        if line.failure.get().is_none() && UNKNOWN_COMMIT.iter().any(|words| cause.contains(words)) {
+            return RevisionUnavailable.because(format!(
+                "{} has no commit {commit}; check the ref, and that the commit was pushed and not overwritten",
+                line.remote.url
+            ));
+        }
+        explain(&line, &cause)
+    };
+
+    let (mut transport, Handshake { server_protocol_version: version, capabilities, .. }) = greet(&line)?;
+    let mut features = Command::Fetch.default_features(version, &capabilities);
+    // Without it, side bands start at the pack in every version of the protocol.
+    features.retain(|(name, _)| *name != "sideband-all");
+    features.push(agent());
+    Response::check_required_features(version, &features).map_err(|error| failed(&error))?;
+    let mut arguments = Arguments::new(version, features, false);
+    arguments.want(commit);
+    if arguments.can_use_deepen() {
+        arguments.deepen(1);
+    }
+
+    let mut reader = arguments.send(&mut transport, true).map_err(|error| failed(&error))?;
+    let response = Response::from_line_reader(version, commit.kind(), &mut reader, true, false);
+    if !response.map_err(|error| failed(&error))?.has_pack() {
+        return Err(explain(&line, "no pack was sent"));
+    }
+    reader.set_progress_handler(Some(keep_errors(&line)));
+    let mut pack = tempfile::tempfile().map_err(unwritable)?;
+    loop {
+        let data = reader.fill_buf().map_err(|error| failed(&error))?;
+        if data.is_empty() {
+            return Ok(pack);
+        }
+        pack.write_all(data).map_err(unwritable)?;
+        let written = data.len();
+        reader.consume(written);
+    }
+}
+
+fn greet(line: &Rc<Line>) -> Result<(Transport<Adapter>, Handshake), Error> {
+    let failed = |error: gix_error::Error| explain(line, &root_cause(&error));
+    let base = Adapter::BASE.try_into().map_err(failed)?;
+    let mut transport = Transport::new_http(Adapter(Rc::clone(line)), base, Protocol::V2, false);
+    // Our client sends the credentials, so gix never has any to ask for.
+    let handshake = gix_protocol::handshake(&mut transport, Service::UploadPack, |_| Ok(None), vec![], &mut Discard)
+        .map_err(failed)?;
+    let format = handshake.capabilities.capability("object-format");
+    if format.is_some_and(|format| format.supports("sha1") == Some(false)) {
+        return Err(InvalidSpec.because(format!(
+            "{} does not use SHA-1 commit ids, and no others are supported; mirror it to a repository that does",
+            line.remote.url
+        )));
+    }
+    Ok((transport, handshake))
+}
+
+fn agent() -> gix_protocol::command::Feature {
+    ("agent", Some(concat!("git/plugate-", env!("CARGO_PKG_VERSION")).to_owned()))
+}
+
+/// Drops the server's progress reports, and stops at its first error.
+fn keep_errors<'a>(line: &Rc<Line>) -> HandleProgress<'a> {
+    let line = Rc::clone(line);
+    Box::new(move |is_error, text| {
+        if !is_error || text.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        let error = explain(&line, &String::from_utf8_lossy(text));
+        line.failure.get_or_init(|| error);
+        ControlFlow::Break(())
+    })
+}
+
+fn explain(line: &Line, cause: &str) -> Error {
+    line.failure.get().cloned().unwrap_or_else(|| {
+        let Remote { url, access, .. } = &line.remote;
+        FetchFailed
+            .because(format!("reading {url} failed: {}; check that `git clone` works on it", access.quote(cause)))
+    })
+}
+
+fn unwritable(error: io::Error) -> Error {
+    FetchFailed
+        .because(format!("cannot write a temporary file: {}; give TMPDIR a writable folder with room", error.kind()))
+}

@@ -1,0 +1,108 @@
+//! Git's names: reading them from a spec, and finding them among a remote's refs.
+
+use gix_hash::ObjectId;
+use gix_protocol::handshake::Ref;
+use plugate_core::text;
+
+use crate::ErrorKind::{InvalidSpec, RevisionUnavailable};
+use crate::error::shown;
+use crate::{Error, GitUrl, Reference, Revision};
+
+const NAME_BYTES: usize = 512;
+
+/// Reads a name, a commit, `name@commit`, or Flux's `name@sha1:commit`.
+pub(crate) fn parse_reference(text: &str) -> Result<Reference, Error> {
+    let (before, last) = text.rsplit_once('@').map_or((None, text), |(before, last)| (Some(before), last));
+    let commit = last.strip_prefix("sha1:").or(parse_commit(last).is_ok().then_some(last));
+    let (name, id) = match commit {
+        Some(commit) => (before, Some(parse_commit(commit)?.to_string())),
+        // Digits alone are more often a date or a build number, and `refs/` says that it is a name.
+        None if is_abbreviation(last) && !last.bytes().all(|b| b.is_ascii_digit()) && !text.starts_with("refs/") => {
+            let text = shown(text);
+            return Err(InvalidSpec.because(format!(
+                "the ref `{text}` looks like a shortened commit; give all 40 digits, \
+                 or write `refs/heads/{text}` or `refs/tags/{text}` if it is a name"
+            )));
+        }
+        None => (Some(text), None),
+    };
+    Ok(Reference { name: Name::parse(name)?.0, id })
+}
+
+pub(crate) fn parse_commit(text: &str) -> Result<ObjectId, Error> {
+    let commit = ObjectId::from_hex(text.as_bytes()).ok().filter(|_| text.len() == 40);
+    commit.ok_or_else(|| InvalidSpec.because(format!("`{}` is not a commit id; give all 40 digits", shown(text))))
+}
+
+fn is_abbreviation(text: &str) -> bool {
+    let digits = text.trim_end_matches('…');
+    (7..40).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A valid branch, tag or full ref name; `None` is HEAD.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Name(Option<String>);
+
+impl Name {
+    pub fn parse(name: Option<&str>) -> Result<Self, Error> {
+        match name {
+            None | Some("HEAD") => Ok(Self(None)),
+            Some(name) if is_valid(name) => Ok(Self(Some(name.to_owned()))),
+            Some(name) => Err(InvalidSpec.because(format!(
+                "`{}` is not a git ref; give a branch, a tag, a whole commit id or NAME@COMMIT",
+                shown(name)
+            ))),
+        }
+    }
+
+    /// The full names that it can stand for.
+    pub fn candidates(&self) -> Vec<String> {
+        match &self.0 {
+            None => vec!["HEAD".to_owned()],
+            Some(full) if full.starts_with("refs/") => vec![full.clone()],
+            Some(short) => vec![format!("refs/heads/{short}"), format!("refs/tags/{short}")],
+        }
+    }
+
+    pub fn find(&self, url: &GitUrl, refs: &[Ref]) -> Result<Revision, Error> {
+        let lookup = |candidate: &String| {
+            refs.iter().find_map(|remote| {
+                let (name, object, peeled) = remote.unpack();
+                (name == candidate.as_str()).then_some((remote, peeled.or(object)?))
+            })
+        };
+        let found: Vec<_> = self.candidates().iter().filter_map(lookup).collect();
+        match (found.as_slice(), self.0.as_deref()) {
+            ([(remote, id)], _) => {
+                Ok(Revision { name: self.0.clone().or_else(|| branch_of(remote)), id: id.to_string() })
+            }
+            (_, None) => Err(RevisionUnavailable
+                .because(format!("{url} is empty or has no default branch; push a commit, or name a branch in ref"))),
+            ([], Some(name)) => {
+                let mend = match name.rsplit('@').next() {
+                    Some(last) if is_abbreviation(last) => "if it is a commit, give all 40 digits",
+                    _ => "check the ref",
+                };
+                Err(RevisionUnavailable.because(format!("{url} has no branch or tag `{name}`; {mend}")))
+            }
+            // Git would take the tag, so whoever may push tags could stand in for a protected branch.
+            (_, Some(name)) => Err(InvalidSpec.because(format!(
+                "`{name}` is ambiguous, since {url} has both a branch and a tag of that name; \
+                 write `refs/heads/{name}` or `refs/tags/{name}`"
+            ))),
+        }
+    }
+}
+
+/// Names end up in status and in users' files, so they must also show as what they are.
+fn is_valid(name: &str) -> bool {
+    name.len() <= NAME_BYTES && gix_validate::reference::name_partial(name.into()).is_ok() && text::escape(name) == name
+}
+
+/// The branch that HEAD points at, spelled so that it reads back as that branch.
+fn branch_of(head: &Ref) -> Option<String> {
+    let Ref::Symbolic { target, .. } = head else { return None };
+    let full = str::from_utf8(target).ok().filter(|full| is_valid(full))?;
+    let short = full.strip_prefix("refs/heads/")?;
+    Some(if short == "HEAD" || short.starts_with("refs/") { full } else { short }.to_owned())
+}

@@ -1,0 +1,223 @@
+//! Carries gix's blocking HTTP calls over our own client.
+
+use std::cell::{OnceCell, RefCell};
+use std::io::{self, BufRead, Read, Write};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use bytes::{Buf, Bytes};
+use gix_transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
+use reqwest::header::HeaderMap;
+use tokio::runtime::Handle;
+use url::Url;
+
+use crate::ErrorKind::FetchFailed;
+use crate::http::{Access, Client, Request, Response};
+use crate::limits::MIB;
+use crate::workers::interrupted;
+use crate::{Error, GitUrl};
+
+/// Refs are parsed into memory. This is room for about half a million of them.
+const LISTING_BYTES: u64 = 32 * MIB;
+
+const ADVERTISEMENT: &str = "application/x-git-upload-pack-advertisement";
+const RESULT: &str = "application/x-git-upload-pack-result";
+
+/// What it takes to talk to one repository.
+#[derive(Clone)]
+pub(super) struct Remote {
+    pub url: GitUrl,
+    pub access: Access,
+    pub client: Arc<Client>,
+    pub runtime: Handle,
+    pub download_bytes: u64,
+}
+
+/// The state of one conversation, shared by gix's transport and the bodies that it reads.
+pub(super) struct Line {
+    pub remote: Remote,
+    /// Moves when the first request is redirected, as in git.
+    base: RefCell<String>,
+    /// gix wraps and rewords errors, so ours are kept here to be reported as they were.
+    pub failure: OnceCell<Error>,
+    /// The cap on the answer to a POST.
+    result_bytes: u64,
+}
+
+/// What a conversation is for.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    List,
+    Fetch,
+}
+
+impl Line {
+    pub fn new(remote: Remote, purpose: Purpose) -> Rc<Self> {
+        let result_bytes = match purpose {
+            Purpose::List => remote.download_bytes.min(LISTING_BYTES),
+            Purpose::Fetch => remote.download_bytes,
+        };
+        Rc::new(Self { base: remote.url.to_string().into(), remote, failure: OnceCell::new(), result_bytes })
+    }
+
+    /// Polls on the runtime and not on this thread, so that a shutdown ends the wait with an error.
+    fn wait<T: Send + 'static>(
+        &self,
+        step: impl Future<Output = Result<T, Error>> + Send + 'static,
+    ) -> Result<T, Error> {
+        let runtime = &self.remote.runtime;
+        runtime.block_on(runtime.spawn(step)).map_err(interrupted)?
+    }
+
+    fn send(&self, Unsent { endpoint, headers, upload }: Unsent) -> Result<Response, Error> {
+        let not_git = || {
+            FetchFailed.because(format!(
+                "{} does not answer as a git repository over smart HTTP; give the URL that `git clone` takes",
+                self.remote.url
+            ))
+        };
+        let (media_type, max_bytes) = match upload {
+            None => (ADVERTISEMENT, self.remote.download_bytes.min(LISTING_BYTES)),
+            Some(_) => (RESULT, self.result_bytes),
+        };
+        let request = Request {
+            url: Url::parse(&format!("{}{endpoint}", self.base.borrow())).map_err(|_| not_git())?,
+            headers,
+            body: upload.map(|upload| upload.0.take().into()),
+            access: self.remote.access.clone(),
+            max_bytes,
+        };
+        let client = Arc::clone(&self.remote.client);
+        let response = self.wait(async move { client.send(request).await })?;
+        if !response.media_type().is_some_and(|given| given.eq_ignore_ascii_case(media_type)) {
+            return Err(not_git());
+        }
+        if media_type == ADVERTISEMENT {
+            let path = &response.url()[..url::Position::AfterPath];
+            self.base.replace(path.strip_suffix("/info/refs").ok_or_else(not_git)?.to_owned());
+        }
+        Ok(response)
+    }
+}
+
+pub(super) struct Adapter(pub Rc<Line>);
+
+impl Adapter {
+    /// gix only appends to the URL that it is given, and [`Line`] knows the real one.
+    pub const BASE: &str = "https://repository.invalid/repository";
+
+    fn body(&self, url: &str, headers: impl IntoIterator<Item = impl AsRef<str>>, upload: Option<Upload>) -> Body {
+        let parse = |line: &str| {
+            let (name, value) = line.split_once(':')?;
+            Some((name.parse().ok()?, value.trim().parse().ok()?))
+        };
+        let headers = headers.into_iter().filter_map(|line| parse(line.as_ref())).collect();
+        let unsent = Unsent { endpoint: url.trim_start_matches(Self::BASE).to_owned(), headers, upload };
+        Body { line: Rc::clone(&self.0), state: State::Unsent(unsent), chunk: Bytes::new() }
+    }
+}
+
+/// gix looks at the headers for the content type alone. [`Line::send`] checks the real one.
+fn content_type(media_type: &str) -> io::Cursor<String> {
+    io::Cursor::new(format!("content-type: {media_type}\n"))
+}
+
+impl Http for Adapter {
+    type Headers = io::Cursor<String>;
+    type ResponseBody = Body;
+    type PostBody = Upload;
+
+    fn get(
+        &mut self,
+        url: &str,
+        _base_url: &str,
+        headers: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> gix_error::Result<GetResponse<Self::Headers, Body>> {
+        Ok(GetResponse { headers: content_type(ADVERTISEMENT), body: self.body(url, headers, None) })
+    }
+
+    fn post(
+        &mut self,
+        url: &str,
+        _base_url: &str,
+        headers: impl IntoIterator<Item = impl AsRef<str>>,
+        _kind: PostBodyDataKind,
+    ) -> gix_error::Result<PostResponse<Self::Headers, Body, Upload>> {
+        let post_body = Upload::default();
+        let body = self.body(url, headers, Some(post_body.clone()));
+        Ok(PostResponse { post_body, headers: content_type(RESULT), body })
+    }
+
+    fn configure(&mut self, _config: &dyn std::any::Any) -> gix_error::Result {
+        Ok(())
+    }
+}
+
+/// The body of a POST. gix writes it after `post` returns, so a request is sent at the first read.
+#[derive(Clone, Default)]
+pub(super) struct Upload(Rc<RefCell<Vec<u8>>>);
+
+impl Write for Upload {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct Unsent {
+    endpoint: String,
+    headers: HeaderMap,
+    upload: Option<Upload>,
+}
+
+enum State {
+    Unsent(Unsent),
+    Receiving(Box<Response>),
+    Ended,
+}
+
+pub(super) struct Body {
+    line: Rc<Line>,
+    state: State,
+    chunk: Bytes,
+}
+
+impl Body {
+    fn receive(&mut self) -> Result<(), Error> {
+        while self.chunk.is_empty() {
+            match std::mem::replace(&mut self.state, State::Ended) {
+                State::Unsent(unsent) => self.state = State::Receiving(Box::new(self.line.send(unsent)?)),
+                State::Receiving(mut response) => {
+                    let next = async move { Ok(response.chunk().await?.map(|chunk| (chunk, response))) };
+                    if let Some((chunk, response)) = self.line.wait(next)? {
+                        (self.chunk, self.state) = (chunk, State::Receiving(response));
+                    }
+                }
+                State::Ended => break,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl BufRead for Body {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.receive().map_err(|error| io::Error::other(self.line.failure.get_or_init(|| error).clone()))?;
+        Ok(&self.chunk)
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.chunk.advance(bytes);
+    }
+}
+
+impl Read for Body {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.fill_buf()?.read(into)?;
+        self.consume(bytes);
+        Ok(bytes)
+    }
+}

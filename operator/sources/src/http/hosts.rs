@@ -1,0 +1,155 @@
+//! Which hosts may be reached, and how.
+
+use std::fmt;
+use std::net::{Ipv6Addr, SocketAddr};
+use std::str::FromStr;
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use url::{Host, Position, Url};
+
+use super::address::is_public;
+use crate::Error;
+use crate::ErrorKind::{HostDenied, InvalidSpec};
+use crate::error::shown;
+
+/// The value of `--allow-host`: `HOST[:PORT]`. Without a port it stands for all of them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AllowedHost {
+    host: Host,
+    port: Option<u16>,
+}
+
+impl AllowedHost {
+    fn parse(text: &str) -> Option<Self> {
+        if let Ok(address) = text.parse::<Ipv6Addr>() {
+            return Some(Self { host: Host::Ipv6(address), port: None });
+        }
+        let (host, port) = match text.rsplit_once(':') {
+            Some((host, port)) if !text.ends_with(']') => (host, Some(port.parse().ok()?)),
+            _ => (text, None),
+        };
+        // A URL's host may hold these, but here they are a pattern or a list that would never match.
+        if host.contains(['*', ',']) {
+            return None;
+        }
+        Some(Self { host: Host::parse(host).ok()?, port })
+    }
+
+    fn matches(&self, url: &Url) -> bool {
+        url.host().is_some_and(|host| host == self.host)
+            && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
+    }
+}
+
+impl FromStr for AllowedHost {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text.trim()).ok_or_else(|| {
+            InvalidSpec.because(
+                "an allowed host is one HOST or HOST:PORT, such as `git.internal` or `[::1]:8080`, \
+                 with no scheme, path or wildcard",
+            )
+        })
+    }
+}
+
+impl fmt::Display for AllowedHost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.host.fmt(f)?;
+        self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
+    }
+}
+
+/// Decides on every request and every redirect. Plain http always needs an allowed host.
+#[derive(Debug, Clone)]
+pub struct HostRule {
+    allowed: Vec<AllowedHost>,
+    /// Whether the URLs come from others than the owner of this process.
+    for_tenants: bool,
+}
+
+/// How a connection that the rule admits must be made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Route {
+    /// Without a proxy, and only to what [`PublicResolver`] returns.
+    PublicOnly,
+    /// Without a proxy, to any address.
+    Direct,
+    /// As the proxy variables of the environment say.
+    Environment,
+}
+
+impl HostRule {
+    /// Tenants choose the URLs, so an address that is not public needs an allowed host too.
+    /// No proxy is used: it would resolve names out of our sight.
+    pub fn operator(allowed: Vec<AllowedHost>) -> Self {
+        Self { allowed, for_tenants: true }
+    }
+
+    /// Users may reach their own network, through their own proxy.
+    pub fn command_line(allowed: Vec<AllowedHost>) -> Self {
+        Self { allowed, for_tenants: false }
+    }
+
+    pub(super) fn route(&self, url: &Url) -> Result<Route, Error> {
+        let allowed = self.allowed.iter().any(|host| host.matches(url));
+        let host = host_of(url);
+        match url.scheme() {
+            "https" => {}
+            "http" if allowed => {}
+            "http" => {
+                return Err(HostDenied.because(format!(
+                    "plain http to {host} is not allowed; use https, or run plugate with `--allow-host {host}`"
+                )));
+            }
+            other => return Err(HostDenied.because(format!("`{}:` URLs are not fetched; use https", shown(other)))),
+        }
+        // An address in the URL never passes through the resolver.
+        let literal = match url.host() {
+            Some(Host::Ipv4(address)) => Some(address.into()),
+            Some(Host::Ipv6(address)) => Some(address.into()),
+            Some(Host::Domain(_)) | None => None,
+        };
+        match (self.for_tenants, allowed) {
+            (false, _) => Ok(Route::Environment),
+            (true, true) => Ok(Route::Direct),
+            (true, false) if literal.is_none_or(is_public) => Ok(Route::PublicOnly),
+            (true, false) => Err(not_public(url)),
+        }
+    }
+}
+
+/// `HOST[:PORT]`, the only part of a URL that is sure to hold no token.
+pub(crate) fn host_of(url: &Url) -> String {
+    shown(&url[Position::BeforeHost..Position::AfterPort])
+}
+
+pub(super) fn not_public(url: &Url) -> Error {
+    let host = host_of(url);
+    HostDenied.because(format!(
+        "{host} has a loopback, private or otherwise internal address; \
+         to admit it, run the operator with `--allow-host {host}`"
+    ))
+}
+
+/// Leaves out internal addresses. The connection is made to what it returns, so a name cannot
+/// answer one way for the check and another way for the connection.
+pub(super) struct PublicResolver;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the host has no public address")]
+pub(super) struct NoPublicAddress;
+
+impl Resolve for PublicResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
+            let public: Vec<SocketAddr> = found.filter(|address| is_public(address.ip())).collect();
+            if public.is_empty() {
+                return Err(NoPublicAddress.into());
+            }
+            Ok(Box::new(public.into_iter()) as Addrs)
+        })
+    }
+}

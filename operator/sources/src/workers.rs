@@ -1,0 +1,58 @@
+//! Running work away from its caller: on the runtime, on a core, or on a thread that mostly waits.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::thread;
+
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::Error;
+use crate::ErrorKind::FetchFailed;
+
+/// Runs shared work to its end, even if the caller that started it is dropped.
+pub(crate) async fn detached<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Error>> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::spawn(work).await.map_err(interrupted)?
+}
+
+/// Runs blocking work that waits for the network. It gets a thread of its own, since hosts that hang
+/// would otherwise fill the runtime's pool, which also serves DNS and files.
+pub(crate) async fn on_own_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    let (sender, receiver) = oneshot::channel();
+    thread::Builder::new()
+        .name("plugate-fetch".into())
+        .spawn(move || drop(sender.send(work())))
+        .map_err(|error| FetchFailed.because(format!("cannot start a thread: {error}")))?;
+    receiver.await.map_err(interrupted)?
+}
+
+/// Runs blocking work that needs processor and memory, one piece per core at a time.
+#[derive(Clone)]
+pub(crate) struct Cores(Arc<Semaphore>);
+
+impl Cores {
+    pub fn new() -> Self {
+        Self(Arc::new(Semaphore::new(thread::available_parallelism().map_or(1, NonZero::get))))
+    }
+
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let core = Arc::clone(&self.0).acquire_owned().await.map_err(interrupted)?;
+        let work = move || {
+            // Held by the work and not by the caller, who may be dropped first.
+            let _core = core;
+            work()
+        };
+        tokio::task::spawn_blocking(work).await.map_err(interrupted)?
+    }
+}
+
+/// The runtime is shutting down, or a library panicked.
+pub(crate) fn interrupted<E>(_: E) -> Error {
+    FetchFailed.because("reading the source was interrupted; try again")
+}
