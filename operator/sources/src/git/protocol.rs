@@ -1,4 +1,4 @@
-//! The two conversations with a git server, in protocol 2, 1 or 0: list refs, and fetch one commit.
+//! The two conversations with a git server, in protocol 2 or the one before: list refs, and fetch one commit.
 //! Both block.
 
 use std::fs::File;
@@ -40,17 +40,7 @@ pub(super) fn list(remote: Remote, prefixes: Vec<String>) -> Result<Vec<Ref>, Er
 /// The pack of `commit` without its history, in a file that has no name and so cannot be left behind.
 pub(super) fn fetch(remote: Remote, commit: ObjectId) -> Result<File, Error> {
     let line = Line::new(remote, Purpose::Fetch);
-    let failed = |error: &(dyn std::error::Error + 'static)| {
-        let cause = root_cause(error);
-        if line.failure.get().is_none() && UNKNOWN_COMMIT.iter().any(|words| cause.contains(words)) {
-            return RevisionUnavailable.because(format!(
-                "{} has no commit {commit}; check the ref, and that the commit was pushed and not overwritten",
-                line.remote.url
-            ));
-        }
-        explain(&line, &cause)
-    };
-
+    let failed = |error: &(dyn std::error::Error + 'static)| explain(&line, &root_cause(error));
     let (mut transport, Handshake { server_protocol_version: version, capabilities, .. }) = greet(&line)?;
     let mut features = Command::Fetch.default_features(version, &capabilities);
     // Without it, side bands start at the pack in every version of the protocol.
@@ -64,6 +54,13 @@ pub(super) fn fetch(remote: Remote, commit: ObjectId) -> Result<File, Error> {
     }
 
     let mut reader = arguments.send(&mut transport, true).map_err(|error| failed(&error))?;
+    // gix looks for `ERR` lines in the handshake alone, and would take this one for the start of a pack.
+    if let Some(first) = reader.peek_data_line()
+        && let Some(said) =
+            first.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?.strip_prefix(b"ERR ")
+    {
+        return Err(refusal(&line, commit, &String::from_utf8_lossy(said)));
+    }
     let response = Response::from_line_reader(version, commit.kind(), &mut reader, true, false);
     if !response.map_err(|error| failed(&error))?.has_pack() {
         return Err(explain(&line, "no pack was sent"));
@@ -113,6 +110,16 @@ fn keep_errors<'a>(line: &Rc<Line>) -> HandleProgress<'a> {
         line.failure.get_or_init(|| error);
         ControlFlow::Break(())
     })
+}
+
+fn refusal(line: &Line, commit: ObjectId, said: &str) -> Error {
+    if !UNKNOWN_COMMIT.iter().any(|words| said.contains(words)) {
+        return explain(line, said);
+    }
+    RevisionUnavailable.because(format!(
+        "{} has no commit {commit}; check the ref, and that the commit was pushed and not overwritten",
+        line.remote.url
+    ))
 }
 
 fn explain(line: &Line, cause: &str) -> Error {
