@@ -1,0 +1,54 @@
+mod repo;
+mod server;
+
+use std::fmt::Debug;
+
+use plugate_core::Tree;
+use plugate_sources::{Config, Credentials, Error, ErrorKind, HostRule, Limits, Location, Origin, Revision, Sources};
+pub use repo::Repo;
+pub use server::{Seen, Server, reply};
+use tokio::time::Instant;
+
+/// The operator's rule, with the address of the test servers allowed.
+pub fn sources() -> Sources {
+    limited(Limits::default())
+}
+
+pub fn limited(limits: Limits) -> Sources {
+    Sources::new(Config { hosts: HostRule::operator(vec!["127.0.0.1".parse().unwrap()]), limits })
+}
+
+pub fn at(url: &str, path: &str) -> Location {
+    Location { origin: Origin::Git(url.parse().unwrap()), path: path.parse().unwrap() }
+}
+
+pub fn commit(id: &str) -> Revision {
+    Revision { name: None, id: id.to_owned() }
+}
+
+pub fn none() -> Credentials {
+    Credentials::default()
+}
+
+pub fn secret(keys: &[(&str, &str)]) -> Result<Credentials, Error> {
+    Credentials::from_secret(keys.iter().map(|(key, value)| (*key, value.as_bytes())))
+}
+
+/// The tree at the remote's HEAD.
+pub async fn newest(sources: &Sources, location: &Location, credentials: &Credentials) -> Result<Tree, Error> {
+    let revision = sources.head(location, None, credentials, Instant::now()).await?;
+    sources.tree(location, &revision, credentials).await
+}
+
+pub fn paths(tree: &Tree) -> Vec<&str> {
+    tree.files.keys().map(String::as_str).collect()
+}
+
+/// Asserts the kind of an error and a part of its message, and returns the message.
+#[track_caller]
+pub fn fails<T: Debug>(outcome: Result<T, Error>, kind: ErrorKind, words: &str) -> String {
+    let error = outcome.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(words), "`{words}` is not in: {error}");
+    error.to_string()
+}
