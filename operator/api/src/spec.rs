@@ -3,6 +3,8 @@
 //! No field has a default in the schema: the API server would write it into the object, and Argo CD
 //! would show that as drift.
 
+#![expect(clippy::duplicated_attributes, reason = "clippy takes the columns' equal types for repeats")]
+
 use kube::{CustomResource, KubeSchema};
 use plugate_core::{Object, Review, Target};
 use schemars::JsonSchema;

@@ -66,6 +66,17 @@ impl Status {
         self.condition(ConditionType::Ready).is_some_and(|ready| ready.observed_generation == generation)
     }
 
+    /// Every revision that it names.
+    pub fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
+        let (installed, candidate) =
+            (self.installed.iter().map(|it| &it.snapshot), self.candidate.iter().map(|it| &it.snapshot));
+        installed.chain(candidate).chain(self.lock.iter().map(|it| &it.snapshot))
+    }
+
+    pub fn has_reason(&self, reason: Reason) -> bool {
+        self.conditions.iter().any(|condition| condition.reason == reason)
+    }
+
     /// Whether a fetch, a poll or a write to the store is owed another try.
     pub fn is_retrying(&self) -> bool {
         self.conditions.iter().any(|condition| condition.reason.retries())

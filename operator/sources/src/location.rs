@@ -21,9 +21,11 @@ impl Origin {
         match (self, text.map(str::trim).filter(|text| !text.is_empty())) {
             (_, None) => Ok(Reference::default()),
             (Self::Git(_), Some(text)) => git::parse_reference(text),
-            (Self::Folder(_), Some(_)) => {
-                Err(InvalidSpec.because("a folder has no refs; leave the ref out, or give the repository's URL"))
-            }
+            (Self::Folder(_), Some(text)) => match text.parse::<plugate_core::Digest>() {
+                Ok(content) => Ok(Reference { name: None, id: Some(content.to_string()) }),
+                Err(_) => Err(InvalidSpec
+                    .because("a folder has no branches or tags; its ref is the sha256 digest of its content")),
+            },
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::ErrorKind::RevisionUnavailable;
 use crate::error::shown;
 use crate::git::Git;
 use crate::workers::Cores;
-use crate::{Credentials, Error, HostRule, Limits, Location, Origin, Revision, SubPath, http, read_folder};
+use crate::{Credentials, Error, HostRule, Limits, Location, Origin, Reference, Revision, SubPath, http, read_folder};
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -24,13 +24,14 @@ pub struct Sources {
     git: Arc<Git>,
     walkers: Cores,
     limits: Limits,
+    started: Instant,
 }
 
 impl Sources {
     /// Does no I/O and needs no runtime.
     pub fn new(Config { hosts, limits }: Config) -> Self {
         let client = Arc::new(http::Client::new(hosts, limits.timeout));
-        Self { git: Arc::new(Git::new(client, limits)), walkers: Cores::new(), limits }
+        Self { git: Arc::new(Git::new(client, limits)), walkers: Cores::new(), limits, started: Instant::now() }
     }
 
     /// The newest revision of `name`, by a listing that started at `not_before` or later.
@@ -76,6 +77,26 @@ impl Sources {
                 ))),
             },
         }
+    }
+
+    /// The revision that `reference` stands for, and its files, for a program that asks once and ends:
+    /// any listing of this run will do, and a folder is read a single time.
+    pub async fn resolve(
+        &self,
+        location: &Location,
+        reference: &Reference,
+        credentials: &Credentials,
+    ) -> Result<(Revision, Tree), Error> {
+        let revision = match (&location.origin, reference.id.clone()) {
+            (_, Some(id)) => Revision { name: reference.name.clone(), id },
+            (Origin::Folder(root), None) => {
+                let (tree, id) = self.folder(root, &location.path).await?;
+                return Ok((Revision { name: None, id }, tree));
+            }
+            (_, None) => self.head(location, reference.name.as_deref(), credentials, self.started).await?,
+        };
+        let tree = self.tree(location, &revision, credentials).await?;
+        Ok((revision, tree))
     }
 
     async fn folder(&self, root: &Path, path: &SubPath) -> Result<(Tree, String), Error> {

@@ -53,13 +53,19 @@ pub struct Stored {
 #[derive(Debug, Clone)]
 pub struct Store {
     root: PathBuf,
+    is_durable: bool,
 }
 
 impl Store {
     pub fn open(root: impl Into<PathBuf>) -> Result<Self, Error> {
-        let store = Self { root: root.into() };
+        let store = Self { root: root.into(), is_durable: true };
         [TREES, ARTIFACTS].iter().try_for_each(|folder| create(&store.root.join(folder)))?;
         Ok(store)
+    }
+
+    /// A store that ends with the process, and so need not wait for the disk.
+    pub fn scratch(root: impl Into<PathBuf>) -> Result<Self, Error> {
+        Ok(Self { is_durable: false, ..Self::open(root)? })
     }
 
     fn path(&self, key: Key) -> PathBuf {
@@ -138,7 +144,9 @@ impl Store {
             let mut buffered = BufWriter::with_capacity(256 << 10, partial);
             write(&mut buffered)?;
             let partial = buffered.into_inner()?;
-            partial.as_file().sync_data()?;
+            if self.is_durable {
+                partial.as_file().sync_data()?;
+            }
             Ok(partial.persist(&path)?)
         });
         written.map(drop).map_err(failed("write", &path))

@@ -1,0 +1,107 @@
+//! Which install owns each tool ID of a namespace: the incumbent, else the first by name.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
+
+use plugate_api::{Reason, Status};
+use plugate_core::Target;
+use tokio::sync::watch;
+
+use crate::{Failure, InstallName, Intent};
+
+/// How long an install waits to learn whether one that sorts before it wants the same tool.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Default, PartialEq)]
+struct Claim {
+    tools: BTreeSet<String>,
+    /// It is being reconciled, and may be about to claim.
+    undecided: bool,
+    /// It was refused for a clash, and tries again when a tool is freed.
+    waiting: bool,
+}
+
+type Namespace = BTreeMap<String, Claim>;
+
+/// Every owner's tools are also in its status, from which [`Claims::settle`] fills this after a restart.
+#[derive(Debug, Default)]
+pub struct Claims {
+    namespaces: watch::Sender<HashMap<String, Namespace>>,
+    freed: watch::Sender<()>,
+}
+
+impl Claims {
+    /// Call it for all installs that arrive together, before any of them is reconciled.
+    pub fn expect(&self, intent: &Intent) {
+        if intent.accepted.is_some() && intent.targets.contains(&Target::Oz0) {
+            self.edit(&intent.install, |claim| claim.undecided = true);
+        }
+    }
+
+    /// Makes the install own exactly what its status says.
+    pub fn settle(&self, install: &InstallName, status: &Status) {
+        let tools: BTreeSet<_> =
+            status.installed.iter().flat_map(|installed| installed.tools.iter().cloned()).collect();
+        let waiting = status.has_reason(Reason::ToolClash);
+        let mut frees = false;
+        self.edit(install, |claim| {
+            frees = !claim.tools.is_subset(&tools);
+            *claim = Claim { tools, undecided: false, waiting };
+        });
+        if frees {
+            self.namespaces.send_modify(|namespaces| {
+                let claims = namespaces.get_mut(&install.namespace).into_iter().flat_map(Namespace::values_mut);
+                claims.for_each(|claim| claim.undecided |= claim.waiting);
+            });
+            self.freed.send_replace(());
+        }
+    }
+
+    /// Changes whenever any install gives up a tool.
+    pub fn freed(&self) -> watch::Receiver<()> {
+        self.freed.subscribe()
+    }
+
+    pub(crate) async fn take(&self, install: &InstallName, tools: &BTreeSet<String>) -> Result<(), Failure> {
+        if tools.is_empty() {
+            return Ok(());
+        }
+        let is_its_turn = |namespaces: &HashMap<String, Namespace>| {
+            let mut earlier =
+                namespaces.get(&install.namespace).into_iter().flat_map(|claims| claims.range(..install.name.clone()));
+            earlier.all(|(_, claim)| !claim.undecided)
+        };
+        let _ = tokio::time::timeout(PATIENCE, self.namespaces.subscribe().wait_for(is_its_turn)).await;
+        let mut outcome = Ok(());
+        self.namespaces.send_modify(|namespaces| {
+            let claims = namespaces.entry(install.namespace.clone()).or_default();
+            let mut others = claims.iter().filter(|(name, _)| **name != install.name);
+            if let Some((owner, tool)) =
+                others.find_map(|(name, claim)| Some((name, claim.tools.intersection(tools).next()?)))
+            {
+                let mend = format!("add mcp:{tool} to spec.overlay.skip, or remove {owner}");
+                outcome = Err(Failure::new(
+                    Reason::ToolClash,
+                    format!("the tool ID {tool} belongs to the PluginInstall {owner}; {mend}"),
+                ));
+            }
+            let claim = claims.entry(install.name.clone()).or_default();
+            (claim.undecided, claim.waiting) = (false, outcome.is_err());
+            claim.tools.extend(tools.iter().filter(|_| outcome.is_ok()).cloned());
+        });
+        outcome
+    }
+
+    fn edit(&self, install: &InstallName, change: impl FnOnce(&mut Claim)) {
+        self.namespaces.send_modify(|namespaces| {
+            let claims = namespaces.entry(install.namespace.clone()).or_default();
+            let mut claim = claims.remove(&install.name).unwrap_or_default();
+            change(&mut claim);
+            if claim != Claim::default() {
+                claims.insert(install.name.clone(), claim);
+            } else if claims.is_empty() {
+                namespaces.remove(&install.namespace);
+            }
+        });
+    }
+}

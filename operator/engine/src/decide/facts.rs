@@ -1,0 +1,54 @@
+//! What a decision is made from, and how it asks for more.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use plugate_api::{Artifact, Snapshot};
+use plugate_core::Digest;
+use plugate_sources::Revision;
+
+use crate::{Failure, Reading};
+
+/// A fact that a decision cannot do without.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Need {
+    /// The newest revision of the ref's name. It takes the network.
+    Head,
+    /// Fetch this revision, store it and read it. It takes the network.
+    Fetch(Box<Snapshot>),
+    /// Read this tree from the store.
+    Recall(Digest),
+    /// Claim the tool IDs of this tree, and store its artifacts.
+    Build(Digest),
+}
+
+/// The answers so far. Within one reconcile an answer never changes, so that deciding ends.
+#[derive(Debug, Default)]
+pub(crate) struct Facts {
+    pub now: Timestamp,
+    /// The interval has passed, someone asked, or something is owed another try.
+    pub poll: bool,
+    /// Whether the store has the installed revision's tree, and all its artifacts.
+    pub has_tree: bool,
+    pub has_artifacts: bool,
+    pub head: Option<Result<Revision, Failure>>,
+    pub fetched: HashMap<Snapshot, Result<Arc<Reading>, Failure>>,
+    /// `None` if the store lacks the tree, until it is fetched.
+    pub recalled: HashMap<Digest, Option<Arc<Reading>>>,
+    pub built: HashMap<Digest, Result<Vec<Artifact>, Failure>>,
+}
+
+impl Facts {
+    pub fn learn_fetch(&mut self, snapshot: Snapshot, outcome: Result<Arc<Reading>, Failure>) {
+        if let Ok(reading) = &outcome {
+            self.recalled.insert(reading.content, Some(reading.clone()));
+        }
+        self.fetched.insert(snapshot, outcome);
+    }
+
+    pub(super) fn recall(&self, content: Option<Digest>) -> Result<Option<&Arc<Reading>>, Need> {
+        let Some(content) = content else { return Ok(None) };
+        self.recalled.get(&content).map(Option::as_ref).ok_or(Need::Recall(content))
+    }
+}

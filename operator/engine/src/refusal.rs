@@ -1,0 +1,92 @@
+//! The gate's verdict on one reading, in the words that a user acts on.
+
+use std::collections::BTreeMap;
+
+use plugate_api::Reason;
+use plugate_core::inventory::Kind;
+use plugate_core::{Digest, text};
+use plugate_sources::Reference;
+
+use crate::{Failure, Findings, Wanted};
+
+/// Passes findings whose inventory is the accepted one.
+pub(crate) fn verdict(
+    findings: &Findings,
+    accepted: Option<Digest>,
+    revision: &str,
+    wanted: &Wanted,
+) -> Result<(), Failure> {
+    let (reason, flaw) = match accepted {
+        Some(accepted) if accepted == findings.inventory.digest => return Ok(()),
+        Some(accepted) => {
+            (Reason::InventoryChanged, format!("does not have the accepted inventory {}", accepted.short()))
+        }
+        None => (Reason::InventoryNotAccepted, "has no accepted inventory".to_owned()),
+    };
+    let message = format!(
+        "{} {flaw}. It holds {}. Review status.candidate, then commit these lines under spec:\n{}",
+        title(findings),
+        census(findings),
+        lines_to_commit(findings.inventory.digest, revision, wanted)
+    );
+    Err(Failure { reason, message })
+}
+
+/// The lines of YAML that accept this inventory at this revision.
+pub fn lines_to_commit(digest: Digest, revision: &str, wanted: &Wanted) -> String {
+    let accept = format!("  acceptInventory: {digest}");
+    match &wanted.reference {
+        // A commit in the ref would end the following.
+        Reference { name: Some(name), .. } if wanted.follow => format!("  ref: {}\n{accept}", scalar(name)),
+        _ if wanted.follow => accept,
+        _ => format!("  ref: {}\n{accept}", scalar(revision)),
+    }
+}
+
+/// Whoever owns the repository names its branches, and git allows `{`, `&`, `!` and quotes in them.
+fn scalar(text: &str) -> String {
+    let is_word = text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "@:/._-+".contains(letter));
+    let is_number = text.replace('_', "").parse::<f64>().is_ok() || text.starts_with("0x") || text.starts_with("0o");
+    let is_keyword = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&&*text.to_lowercase());
+    if is_word && !is_number && !is_keyword {
+        return text.to_owned();
+    }
+    text::escape_json(&serde_json::Value::from(text).to_string()).into_owned()
+}
+
+/// `review-kit 1.3.0`
+pub(crate) fn title(findings: &Findings) -> String {
+    let about = crate::view::about(&findings.about);
+    about.version.map_or_else(|| about.name.clone(), |version| format!("{} {version}", about.name))
+}
+
+/// `2 hook, 1 mcp and 3 permission items`
+fn census(findings: &Findings) -> String {
+    let mut counts = BTreeMap::<Kind, usize>::new();
+    for item in findings.inventory.items.iter().filter(|item| item.kind != Kind::Files) {
+        *counts.entry(item.kind).or_default() += 1;
+    }
+    let plural = if counts.values().sum::<usize>() == 1 { "" } else { "s" };
+    let counts: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    match counts.split_last() {
+        None => "nothing that runs by itself".to_owned(),
+        Some((only, [])) => format!("{only} item{plural}"),
+        Some((last, others)) => format!("{} and {last} items", others.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::scalar;
+
+    #[test]
+    fn a_ref_is_quoted_wherever_yaml_would_read_something_else() {
+        for plain in ["main@4f0c2a91", "release/1.x", "v1.2.0", "sha256:00ff"] {
+            assert_eq!(scalar(plain), plain);
+        }
+        for odd in ["1.10", "1234567890", "12e45", "no", "!tag@4f", "&a", "{a}", "a#b"] {
+            assert_eq!(scalar(odd), format!("\"{odd}\""));
+        }
+    }
+}
