@@ -1,1 +1,69 @@
-fn main() {}
+//! The `plugate` binary: arguments and printing. The work is the engine's and the controller's.
+
+mod build;
+mod fetching;
+mod installs;
+mod operator;
+mod output;
+mod preview;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Serves AI-agent plugins only after someone has accepted all that they would run.
+///
+/// A plugin's inventory lists its hooks, servers, scripts and permissions. Read it with `plugate preview`,
+/// commit its digest in a PluginInstall, and the operator serves the plugin for as long as the digest holds.
+#[derive(Parser)]
+#[command(version, after_long_help = "Exit codes: 0 fine, 1 error, 2 wrong usage, 3 refused.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Preview(preview::Preview),
+    Lint(preview::Lint),
+    Build(build::Build),
+    Operator(operator::Operator),
+}
+
+/// How a command ended, from best to worst. clap exits with 2 for wrong usage.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Fine,
+    Refused,
+    Error,
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse().command) {
+        Ok(Exit::Fine) => ExitCode::SUCCESS,
+        Ok(Exit::Refused) => ExitCode::from(3),
+        Ok(Exit::Error) => ExitCode::FAILURE,
+        Err(error) => {
+            output::error(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<Exit> {
+    // It fails only if a provider is installed already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit = runtime.block_on(async {
+        match command {
+            Command::Preview(command) => command.run().await,
+            Command::Lint(command) => command.run().await,
+            Command::Build(command) => command.run().await,
+            Command::Operator(command) => command.run().await,
+        }
+    });
+    // A fetch that nobody waits for any more would hold the exit until its deadline.
+    runtime.shutdown_background();
+    exit
+}

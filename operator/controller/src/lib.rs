@@ -1,1 +1,99 @@
+//! The operator: watches `PluginInstall`s, writes their status and Events, and serves their artifacts.
+//!
+//! Each install has a task of its own. A hanging source then holds up nobody else, and an edit of the
+//! spec interrupts the fetch that it makes pointless.
 
+mod events;
+mod object;
+mod registry;
+mod schedule;
+mod secrets;
+mod server;
+mod sweep;
+mod worker;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use plugate_engine::{Engine, Folders};
+use plugate_sources::Sources;
+use plugate_store::Store;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::events::Events;
+use crate::registry::Registry;
+pub use crate::server::Tls;
+
+/// How many statuses are written at once. More only queue inside the API server.
+const WRITES: usize = 16;
+/// Within the 30 s that Kubernetes gives a pod to stop.
+const DRAIN: Duration = Duration::from_secs(10);
+
+pub struct Config {
+    pub storage: PathBuf,
+    pub listen: SocketAddr,
+    pub tls: Option<Tls>,
+    /// Starts the URLs in status. By default it is the address that is listened on.
+    pub advertise_url: Option<String>,
+    pub folders: Folders,
+    pub sources: plugate_sources::Config,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}; check --storage")]
+    Store(#[from] plugate_store::Error),
+    #[error("cannot listen on {0}: {1}; check --listen")]
+    Listen(SocketAddr, std::io::Error),
+    #[error("cannot load the TLS certificate and key: {0}")]
+    Tls(std::io::Error),
+}
+
+/// What the operator's tasks share.
+struct Operator {
+    client: kube::Client,
+    engine: Engine,
+    folders: Folders,
+    registry: Registry,
+    events: Events,
+    writes: Semaphore,
+    workers: TaskTracker,
+    stop: CancellationToken,
+}
+
+/// Runs until `stop` is cancelled, and then finishes the writes, Events and downloads under way.
+pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) -> Result<(), Error> {
+    let listener = server::Listener::bind(config.listen, config.tls).await?;
+    let base_url = config.advertise_url.unwrap_or_else(|| listener.url());
+    let operator = Arc::new(Operator {
+        engine: Engine::new(Sources::new(config.sources), Store::open(config.storage)?, &base_url),
+        folders: config.folders,
+        registry: Registry::default(),
+        events: Events::new(client.clone()),
+        writes: Semaphore::new(WRITES),
+        workers: TaskTracker::new(),
+        client,
+        stop,
+    });
+    tracing::info!(url = listener.url(), "serving artifacts");
+    let background = async {
+        let watches =
+            async { tokio::join!(registry::watch(&operator), secrets::watch(&operator), sweep::run(&operator)) };
+        operator.stop.run_until_cancelled(watches).await;
+        tracing::info!("stopping");
+        operator.workers.close();
+        let drained = async {
+            operator.workers.wait().await;
+            operator.events.flush().await;
+        };
+        if tokio::time::timeout(DRAIN, drained).await.is_err() {
+            tracing::warn!("stopped with writes under way");
+        }
+        Ok(())
+    };
+    tokio::try_join!(background, listener.serve(operator.clone())).map(drop)
+}

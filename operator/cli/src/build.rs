@@ -1,0 +1,140 @@
+//! `plugate build`
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, bail};
+use clap::Args;
+use futures::{FutureExt, future};
+use plugate_api::{ConditionType, Reason, Status};
+use plugate_core::Target;
+use plugate_engine::{Engine, Job, Network};
+use plugate_sources::{HostRule, Sources};
+use plugate_store::Store;
+use serde_json::json;
+use tokio::time::Instant;
+
+use crate::Exit;
+use crate::fetching::Fetching;
+use crate::installs::{self, Install, SpecFlags};
+use crate::output::{self, BAD, Format, GOOD, Output};
+
+/// Do the operator's whole work without a cluster, and unpack the artifacts.
+///
+/// Each accepted plugin is written to DIR/NAMESPACE/NAME/TARGET, in the place of what was there. A refused
+/// one is removed from there, and the command exits with 3. A secretRef is looked up among the Secrets in
+/// the same files.
+#[derive(Args)]
+#[command(after_long_help = "\
+Examples:
+  plugate build installs.yaml --out plugins
+  kustomize build teams/a | plugate build - --out plugins
+  plugate build ./review-kit --accept-inventory sha256:92945a… --out plugins")]
+pub(crate) struct Build {
+    /// YAML files of PluginInstalls (- for standard input), or one git URL or plugin folder
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
+
+    /// Where to unpack
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    output: Output,
+
+    /// As spec.acceptInventory
+    #[arg(long, value_name = "DIGEST", help_heading = "For a URL or a folder")]
+    accept_inventory: Option<String>,
+
+    #[command(flatten)]
+    spec: SpecFlags,
+
+    #[command(flatten)]
+    fetching: Fetching,
+}
+
+impl Build {
+    pub async fn run(self) -> anyhow::Result<Exit> {
+        let installs = match &self.files[..] {
+            [source] if !installs::is_file(source) => vec![self.spec.install(source, self.accept_inventory.clone())?],
+            _ if self.accept_inventory.is_some() => {
+                bail!("--accept-inventory is for a URL or a folder; a PluginInstall holds its own")
+            }
+            files => self.spec.installs_in(files, &self.fetching.folders())?,
+        };
+        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let sources = Sources::new(self.fetching.config(HostRule::command_line));
+        let engine = Engine::new(sources, Store::scratch(scratch.path())?, "");
+        installs.iter().for_each(|install| engine.claims.expect(&install.intent));
+        let started = Instant::now();
+        let built = future::try_join_all(installs.iter().map(|install| self.build(&engine, install, started))).await?;
+
+        let (mut worst, mut text, mut documents) = (Exit::Fine, String::new(), Vec::new());
+        for (install, (name, status)) in installs.iter().zip(built) {
+            let Some(ready) = status.condition(ConditionType::Ready) else { continue };
+            let (namespace, reason) = (&install.intent.install.namespace, ready.reason);
+            let (exit, style) = match reason {
+                Reason::Installed => (Exit::Fine, GOOD),
+                _ if reason.retries() => (Exit::Error, BAD),
+                _ => (Exit::Refused, BAD),
+            };
+            worst = worst.max(exit);
+            let _ = writeln!(text, "{style}{reason}{style:#} {namespace}/{name}: {}", ready.message);
+            for warning in status.installed.iter().flat_map(|installed| &installed.warnings) {
+                let _ = writeln!(text, "  - {warning}");
+            }
+            for artifact in status.installed.iter().flat_map(|installed| &installed.artifacts) {
+                let _ = writeln!(text, "  wrote {}", artifact.url);
+            }
+            documents.push(json!({"namespace": namespace, "name": name, "reason": reason, "message": ready.message, "status": status}));
+        }
+        match self.output.format {
+            Format::Text => output::print(&text)?,
+            Format::Json => output::print_json(&documents.into())?,
+        }
+        Ok(worst)
+    }
+
+    /// The install's name and its status, in which each artifact's `url` is its folder.
+    async fn build(&self, engine: &Engine, install: &Install, not_before: Instant) -> anyhow::Result<(String, Status)> {
+        let Install { intent, credentials } = install;
+        let network = Network::On { secret: future::ready(credentials.clone()).boxed().shared(), not_before };
+        let mut status =
+            engine.reconcile(Job { intent, generation: 1, status: &Status::default(), poll: false, network }).await;
+        engine.claims.settle(&intent.install, &status);
+
+        let plugin = status
+            .installed
+            .as_ref()
+            .map(|it| &it.plugin)
+            .or(status.candidate.as_ref().and_then(|it| it.plugin.as_ref()));
+        let name = match (intent.install.name.as_str(), plugin) {
+            ("", Some(plugin)) => plugin.name.clone(),
+            (name, _) => name.to_owned(),
+        };
+        // A source that is down says nothing against what an earlier run wrote, and neither does a pause.
+        if name.is_empty() || status.is_retrying() || intent.suspend {
+            return Ok((name, status));
+        }
+        let (store, folder) = (engine.store.clone(), self.out.join(&intent.install.namespace).join(&name));
+        let unpack = move || {
+            let context = || format!("cannot write {}", folder.display());
+            Target::ALL.iter().try_for_each(|target| remove(&folder.join(target.to_string()))).with_context(context)?;
+            for artifact in status.installed.iter_mut().flat_map(|installed| &mut installed.artifacts) {
+                let folder = folder.join(artifact.target.to_string());
+                store.unpack(artifact.digest, &folder)?;
+                artifact.url = folder.display().to_string();
+            }
+            Ok((name, status))
+        };
+        tokio::task::spawn_blocking(unpack).await?
+    }
+}
+
+fn remove(folder: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}

@@ -1,0 +1,77 @@
+//! `plugate operator`
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use plugate_controller::{Config, Tls};
+use plugate_sources::HostRule;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use crate::Exit;
+use crate::fetching::Fetching;
+
+/// Run the controller and the artifact server.
+///
+/// It watches the PluginInstalls of every namespace in the cluster that KUBECONFIG names, or that it runs
+/// in. Apply crds/plugininstalls.yaml first. RUST_LOG sets how much is logged.
+#[derive(Args)]
+#[command(after_long_help = "\
+Examples:
+  plugate operator --storage ./store
+  plugate operator --storage /data --listen 0.0.0.0:9090 --tls-cert tls.crt --tls-key tls.key \\
+    --advertise-url https://plugate.plugate-system.svc:9090 --allow-host git.corp.example")]
+pub(crate) struct Operator {
+    /// The folder for source trees and artifacts. If it is lost, they are fetched and built again
+    #[arg(long, value_name = "DIR")]
+    storage: PathBuf,
+
+    /// Where the artifact server and the health checks listen
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9090")]
+    listen: SocketAddr,
+
+    /// How clients reach the server; it starts the URLs in status [default: from --listen]
+    #[arg(long, value_name = "URL")]
+    advertise_url: Option<String>,
+
+    /// Serve over TLS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+
+    /// The certificate's PEM key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+
+    #[command(flatten)]
+    fetching: Fetching,
+}
+
+impl Operator {
+    pub async fn run(self) -> anyhow::Result<Exit> {
+        let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
+        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr).init();
+
+        let stop = CancellationToken::new();
+        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+            let (mut signal, stop) = (signal(kind)?, stop.clone());
+            tokio::spawn(async move {
+                signal.recv().await;
+                stop.cancel();
+            });
+        }
+        let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG, or run in a pod")?;
+        let config = Config {
+            storage: self.storage,
+            listen: self.listen,
+            tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key }),
+            advertise_url: self.advertise_url,
+            folders: self.fetching.folders(),
+            sources: self.fetching.config(HostRule::operator),
+        };
+        plugate_controller::run(client, config, stop).await?;
+        Ok(Exit::Fine)
+    }
+}

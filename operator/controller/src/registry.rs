@@ -1,0 +1,169 @@
+//! The latest state of every install, kept by one watch, for the workers, the server and the sweep.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures::StreamExt;
+use jiff::Timestamp;
+use kube::Api;
+use kube::runtime::WatchStreamExt;
+use kube::runtime::watcher::{self, Event};
+use plugate_api::{Installed, Status};
+use plugate_engine::{InstallName, Intent, serving};
+use tokio::sync::{Notify, watch};
+
+use crate::object::Install;
+use crate::{Operator, worker};
+
+/// An install as it was last seen.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub install: Arc<Install>,
+    pub intent: Arc<Intent>,
+    /// When this process first saw this generation.
+    pub changed: Timestamp,
+}
+
+impl Entry {
+    /// What the serving law lets anyone download now.
+    pub fn served(&self) -> Option<&Installed> {
+        let Self { install, intent, changed } = self;
+        serving::served(intent, install.generation(), &install.status, *changed, Timestamp::now())
+    }
+}
+
+struct Slot {
+    entry: watch::Sender<Entry>,
+    wake: Arc<Notify>,
+}
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    slots: Mutex<HashMap<InstallName, Slot>>,
+    is_synced: AtomicBool,
+}
+
+impl Registry {
+    fn slots(&self) -> MutexGuard<'_, HashMap<InstallName, Slot>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether every install has been listed. Until then, absence means nothing.
+    pub fn is_synced(&self) -> bool {
+        self.is_synced.load(Ordering::Acquire)
+    }
+
+    pub fn get(&self, name: &InstallName) -> Option<Entry> {
+        Some(self.slots().get(name)?.entry.borrow().clone())
+    }
+
+    pub fn all(&self) -> Vec<Entry> {
+        self.slots().values().map(|slot| slot.entry.borrow().clone()).collect()
+    }
+
+    /// Has the install reconciled although it did not change.
+    pub fn wake(&self, name: &InstallName) {
+        if let Some(slot) = self.slots().get(name) {
+            slot.wake.notify_one();
+        }
+    }
+
+    pub fn wake_where(&self, is_concerned: impl Fn(&Install) -> bool) {
+        let slots = self.slots();
+        slots
+            .values()
+            .filter(|slot| is_concerned(&slot.entry.borrow().install))
+            .for_each(|slot| slot.wake.notify_one());
+    }
+
+    /// Takes in the answer to a write ahead of the watch, unless the watch has moved on from `basis`.
+    pub fn wrote(&self, basis: &Install, written: Arc<Install>) {
+        if let Some(slot) = self.slots().get(&basis.name()) {
+            slot.entry.send_if_modified(|entry| {
+                if entry.install.metadata.resource_version == basis.metadata.resource_version {
+                    entry.install = written;
+                }
+                false
+            });
+        }
+    }
+}
+
+impl Operator {
+    /// `install` as an entry, with what is already known of its generation.
+    pub(crate) fn entry(&self, install: Install, known: Option<Entry>) -> Entry {
+        let (intent, changed) = match known.filter(|known| known.install.has_spec_of(&install)) {
+            Some(known) => (known.intent, known.changed),
+            None => (Arc::new(install.intent(&self.folders)), Timestamp::now()),
+        };
+        Entry { install: Arc::new(install), intent, changed }
+    }
+}
+
+pub(crate) async fn watch(operator: &Arc<Operator>) {
+    let events = watcher::watcher(Api::<Install>::all(operator.client.clone()), watcher::Config::default());
+    let mut events = events.default_backoff().boxed();
+    let mut listed = Vec::new();
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(Event::Init) => listed.clear(),
+            Ok(Event::InitApply(install)) => listed.push(install),
+            Ok(Event::InitDone) => {
+                let names: HashSet<_> = listed.iter().map(Install::name).collect();
+                operator.registry.slots().retain(|name, _| names.contains(name));
+                apply(operator, std::mem::take(&mut listed));
+                operator.registry.is_synced.store(true, Ordering::Release);
+                tracing::info!(installs = names.len(), "watching");
+            }
+            Ok(Event::Apply(install)) => apply(operator, vec![install]),
+            Ok(Event::Delete(install)) => drop(operator.registry.slots().remove(&install.name())),
+            Err(error) => {
+                tracing::error!(%error, "cannot watch PluginInstalls; is the CRD applied, and may the operator list them?")
+            }
+        }
+    }
+}
+
+/// No new worker starts before every install of the batch has its claims, so incumbents keep their tools.
+fn apply(operator: &Arc<Operator>, installs: Vec<Install>) {
+    let (mut slots, mut workers) = (operator.registry.slots(), Vec::new());
+    for install in installs {
+        let name = install.name();
+        let known = slots.get(&name).map(|slot| slot.entry.borrow().clone());
+        // Someone else's finalizer may keep a deleted object for long.
+        if install.metadata.deletion_timestamp.is_some() {
+            slots.remove(&name);
+            continue;
+        }
+        if known
+            .as_ref()
+            .is_some_and(|known| known.install.metadata.resource_version == install.metadata.resource_version)
+        {
+            continue;
+        }
+        if known.is_none() {
+            operator.engine.claims.settle(&name, &install.status);
+        }
+        let entry = operator.entry(install, known);
+        operator.engine.claims.expect(&entry.intent);
+        match slots.get(&name) {
+            Some(slot) => drop(slot.entry.send_replace(entry)),
+            None => {
+                let slot = Slot { entry: watch::Sender::new(entry), wake: Arc::default() };
+                workers.push((name.clone(), slot.entry.subscribe(), slot.wake.clone()));
+                slots.insert(name, slot);
+            }
+        }
+    }
+    for (name, entry, wake) in workers {
+        let shared = operator.clone();
+        operator.workers.spawn(async move {
+            worker::run(&shared, entry, &wake).await;
+            if shared.registry.get(&name).is_none() {
+                shared.engine.claims.settle(&name, &Status::default());
+                tracing::info!(install = %name, "deleted");
+            }
+        });
+    }
+}

@@ -1,0 +1,147 @@
+//! The task of one install: reconcile, write the status if it differs, wait for a reason to go again.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+use kube::Api;
+use kube::api::PostParams;
+use plugate_api::{Reason, Status};
+use plugate_engine::{Job, Network};
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use crate::object::Install;
+use crate::registry::Entry;
+use crate::{Operator, schedule, secrets};
+
+/// After this long, a status says that a new spec is being fetched. Faster work costs only one write.
+const SLOW: Duration = Duration::from_secs(2);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Why a reconcile left no status.
+enum Unwritten {
+    /// The object changed or went meanwhile, which the watch will tell, or the operator is stopping.
+    Outdated,
+    Failed(String),
+}
+
+/// Ends when the install is deleted or the operator stops.
+pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>, wake: &Notify) {
+    let next_poll = |entry: &Entry| {
+        Instant::now() + schedule::until_poll(&entry.intent, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+    };
+    let mut poll_at = next_poll(&latest.borrow());
+    let mut freed = operator.engine.claims.freed();
+    let mut failures = 0;
+    loop {
+        let entry = latest.borrow_and_update().clone();
+        freed.mark_unchanged();
+        let is_due = poll_at <= Instant::now();
+        // The state of a reconcile is large, and most tasks are asleep most of the time.
+        let outcome = Box::pin(reconcile(operator, &entry, is_due.then_some(poll_at), latest.clone())).await;
+
+        // An edit may have shortened the interval.
+        poll_at = if is_due && outcome.is_ok() { next_poll(&entry) } else { poll_at.min(next_poll(&entry)) };
+        if let Err(Unwritten::Failed(error)) = &outcome {
+            tracing::error!(install = %entry.intent.install, error, "cannot write the status");
+        }
+        let status = outcome.as_ref().ok().map(|install| &install.status);
+        failures = if status.is_none_or(Status::is_retrying) { failures + 1 } else { 0 };
+        let mut again =
+            if failures > 0 { Instant::now() + schedule::backoff(failures, entry.intent.interval) } else { poll_at };
+        if let Some(until) = status.and_then(|status| status.installed.as_ref()?.served_until.as_ref()) {
+            again = again.min(Instant::now() + Timestamp::now().duration_until(until.0).try_into().unwrap_or_default());
+        }
+        let waits_for_tool = status.is_some_and(|status| status.has_reason(Reason::ToolClash));
+        drop((outcome, entry));
+        tokio::select! {
+            biased;
+            () = operator.stop.cancelled() => return,
+            changed = latest.changed() => match changed {
+                Ok(()) => failures = 0,
+                Err(_deleted) => return,
+            },
+            () = wake.notified() => {}
+            _ = freed.changed(), if waits_for_tool => {}
+            () = sleep_until(again) => {}
+        }
+    }
+}
+
+/// Returns the install with the status that it has now. `due` is when a poll fell due.
+async fn reconcile(
+    operator: &Operator,
+    entry: &Entry,
+    due: Option<Instant>,
+    mut latest: watch::Receiver<Entry>,
+) -> Result<Arc<Install>, Unwritten> {
+    let Entry { install, intent, .. } = entry;
+    let (generation, status) = (install.generation(), &install.status);
+    let is_requested =
+        install.requested_at().is_some_and(|token| Some(token) != status.last_handled_reconcile_at.as_ref());
+    let is_new = !status.has_judged(generation);
+    // Only a routine poll may share a listing that started before this reconcile.
+    let shared = due.filter(|_| !is_new && !is_requested && !status.is_retrying());
+    let not_before = shared.map_or_else(Instant::now, |due| due.checked_sub(Duration::from_millis(50)).unwrap_or(due));
+    let network = Network::On { secret: secrets::read(operator, install), not_before };
+    let job = Job { intent, generation, status, poll: due.is_some() || is_requested, network };
+
+    let mut basis = install.clone();
+    let mut deciding = pin!(operator.engine.reconcile(job.clone()));
+    let mut slow = pin!(sleep(SLOW));
+    let mut owes_progress = is_new;
+    let mut decided = loop {
+        tokio::select! {
+            biased;
+            () = operator.stop.cancelled() => return Err(Unwritten::Outdated),
+            () = superseded(&mut latest, install) => return Err(Unwritten::Outdated),
+            decided = &mut deciding => break decided,
+            () = &mut slow, if owes_progress => owes_progress = false,
+        }
+        // Others may be waiting for work that `deciding` leads, so it must go on meanwhile.
+        let mut progress = pin!(operator.engine.reconcile(Job { poll: false, network: Network::Off, ..job.clone() }));
+        let progress = tokio::select! {
+            biased;
+            decided = &mut deciding => break decided,
+            progress = &mut progress => progress,
+        };
+        basis = write(operator, basis, progress).await?;
+    };
+    if let Some(token) = install.requested_at() {
+        decided.last_handled_reconcile_at = Some(token.clone());
+    }
+    let written = write(operator, basis, decided).await?;
+    operator.engine.claims.settle(&intent.install, &written.status);
+    Ok(written)
+}
+
+/// Ends when the install is deleted or asks for something else.
+async fn superseded(latest: &mut watch::Receiver<Entry>, install: &Install) {
+    let differs =
+        |new: &Entry| !new.install.has_spec_of(install) || new.install.requested_at() != install.requested_at();
+    let _ = latest.wait_for(differs).await;
+}
+
+async fn write(operator: &Operator, basis: Arc<Install>, status: Status) -> Result<Arc<Install>, Unwritten> {
+    if status == basis.status {
+        return Ok(basis);
+    }
+    let name = basis.name();
+    let api = Api::<Install>::namespaced(operator.client.clone(), &name.namespace);
+    let update = Install { status, ..Install::clone(&basis) };
+    let params = PostParams { field_manager: Some("plugate".into()), ..PostParams::default() };
+    let _turn = operator.stop.run_until_cancelled(operator.writes.acquire()).await.ok_or(Unwritten::Outdated)?;
+    match timeout(WRITE_TIMEOUT, api.replace_status(&name.name, &params, &update)).await {
+        Ok(Ok(written)) => {
+            let written = Arc::new(written);
+            operator.registry.wrote(&basis, written.clone());
+            operator.events.report(&basis.status, &written);
+            Ok(written)
+        }
+        Ok(Err(kube::Error::Api(refusal))) if matches!(refusal.code, 404 | 409) => Err(Unwritten::Outdated),
+        Ok(Err(error)) => Err(Unwritten::Failed(error.to_string())),
+        Err(_) => Err(Unwritten::Failed("the API server did not answer".into())),
+    }
+}
