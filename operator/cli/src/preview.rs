@@ -16,6 +16,7 @@ use crate::{Exit, report};
 
 /// Enough to hide the network's delays, and few enough trees in memory.
 const AT_ONCE: usize = 16;
+const ACCEPT: &str = "\nTo accept it, commit under spec:\n";
 
 /// Show all that a plugin would run, and the digest that accepts it.
 ///
@@ -73,21 +74,14 @@ impl Preview {
             let digest = findings.inventory.digest;
             let _ = writeln!(out, "\n{BOLD}Revision {BOLD:#}  {}", text::escape(&revision.to_string()));
             let _ = writeln!(out, "{BOLD}Inventory{BOLD:#}  {digest}");
-            match &intent.wanted {
-                _ if intent.accepted == Some(digest) => {
-                    drop(writeln!(out, "\n{GOOD}This inventory is the accepted one.{GOOD:#}"))
-                }
+            let _ = match &intent.wanted {
+                _ if intent.accepted == Some(digest) => writeln!(out, "\n{GOOD}This inventory is accepted.{GOOD:#}"),
                 // A folder's content digest means nothing to the repository that it is pushed to.
-                Ok(wanted) if intent.install.name.is_empty() && wanted.source.folder.is_some() => {
-                    let _ = writeln!(out, "\nTo accept it, commit under spec:\n  acceptInventory: {digest}");
+                Ok(wanted) if !intent.install.name.is_empty() || wanted.source.folder.is_none() => {
+                    writeln!(out, "{ACCEPT}{}", lines_to_commit(digest, &revision.to_string(), wanted))
                 }
-                Ok(wanted) => drop(writeln!(
-                    out,
-                    "\nTo accept it, commit under spec:\n{}",
-                    lines_to_commit(digest, &revision.to_string(), wanted)
-                )),
-                Err(_) => {}
-            }
+                _ => writeln!(out, "{ACCEPT}  acceptInventory: {digest}"),
+            };
         };
         let json = |read: &Read| json!({"revision": read.revision.to_string(), "inventory": read.findings.inventory});
         self.subject.run(text, json, |_| Exit::Fine).await

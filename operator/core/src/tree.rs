@@ -59,6 +59,9 @@ pub struct Tree {
     pub folder: Option<String>,
     pub files: Files,
     pub gaps: BTreeMap<String, Gap>,
+    /// What the source says beside the files, such as that a version is deprecated. It can change while
+    /// the content does not, so it is no part of the ID and is not stored.
+    pub notices: Vec<String>,
 }
 
 impl Tree {

@@ -62,7 +62,7 @@ fn parse_tree(bytes: &Bytes) -> Option<Tree> {
         let path = str::from_utf8(&entry.path_bytes()).ok()?.strip_prefix(FILES)?.to_owned();
         Some((path, File::new(bytes.slice_ref(content), entry.header().mode().ok()? & 0o100 != 0)))
     });
-    Some(Tree { folder, gaps, files: files.collect::<Option<_>>()? })
+    Some(Tree { folder, gaps, files: files.collect::<Option<_>>()?, ..Tree::default() })
 }
 
 pub(crate) fn pack(files: &Files) -> io::Result<Vec<u8>> {

@@ -19,6 +19,7 @@ fn tree() -> Tree {
         folder: Some("kit".into()),
         files: files.map(|(path, text, executable)| (path.to_owned(), File::new(text.to_owned(), executable))).into(),
         gaps: [("vendor".to_owned(), Gap::Submodule)].into(),
+        ..Tree::default()
     }
 }
 
