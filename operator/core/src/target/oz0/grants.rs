@@ -60,6 +60,7 @@ impl Grants {
     /// A session has no list of refusals, so a tool that is denied in part is taken away whole.
     fn deny(&mut self, denied: &Value, names: &Names) {
         const IN_PART: &str = "disallowedTools denies a part of it, and a session takes whole tools";
+        const PERHAPS: &str = "a wildcard in disallowedTools may cover it under Claude Code's name for it";
         let Some(rules) = rules(denied) else {
             let why = "disallowedTools is no text or list of texts, so it may deny any tool";
             return self.losses.extend(self.tools.drain(..).map(|tool| (tool, why)));
@@ -76,14 +77,17 @@ impl Grants {
                     }
                     match own.function().filter(|_| wildcard.is_none()) {
                         Some(_) => drop(left.remove(&own.in_session())),
-                        None => remove_from(&mut left, stem(&format!("{server}__{}", own.function().unwrap_or("")))),
+                        None => {
+                            drop(remove_from(&mut left, &format!("{server}__{}", stem(own.function().unwrap_or("")))))
+                        }
                     }
                 }
                 // It may stand for Claude Code's longer name of any of the servers.
                 (None, Some((start, _))) if start.strip_prefix(MCP).is_some_and(|rest| !rest.contains("__")) => {
-                    remove_from(&mut left, MCP);
+                    let removed = remove_from(&mut left, MCP);
+                    self.losses.extend(removed.into_iter().filter(|_| rule != "mcp__*").map(|tool| (tool, PERHAPS)));
                 }
-                (None, Some((start, _))) => remove_from(&mut left, start),
+                (None, Some((start, _))) => drop(remove_from(&mut left, start)),
                 (None, None) => {
                     // `Task` is the earlier name of `Agent`.
                     let spellings = if ["Agent", "Task"].contains(&name) { vec!["Agent", "Task"] } else { vec![name] };
@@ -102,10 +106,10 @@ fn stem(pattern: &str) -> &str {
     pattern.split('*').next().unwrap_or(pattern)
 }
 
-fn remove_from(tools: &mut BTreeSet<String>, start: &str) {
-    while let Some(tool) = tools.range(start.to_owned()..).next().filter(|tool| tool.starts_with(start)).cloned() {
-        tools.remove(&tool);
-    }
+/// Removes and returns the tools whose names begin with `start`.
+fn remove_from(tools: &mut BTreeSet<String>, start: &str) -> Vec<String> {
+    let found: Vec<_> = tools.range(start.to_owned()..).take_while(|tool| tool.starts_with(start)).cloned().collect();
+    found.iter().filter_map(|tool| tools.take(tool)).collect()
 }
 
 /// Splits at commas and spaces, but not inside the brackets of a rule such as `Bash(git add *)`.

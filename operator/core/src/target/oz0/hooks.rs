@@ -87,13 +87,13 @@ impl Draft<'_> {
         agents: &Object,
         fixed: Option<Duration>,
     ) -> Result<Result<Object, String>, Error> {
-        let Some((on, subject)) = point(&hook.event) else {
+        let Some((answers, subject)) = point(&hook.event) else {
             return Ok(Err(format!("a node has no {} event", hook.event)));
         };
         if let Some(why) = obstacle(hook) {
             return Ok(Err(why));
         }
-        let mut written = fields(json!({"on": on, "event": hook.event}));
+        let mut written = fields(json!({"answers": answers, "event": hook.event}));
         if subject == Subject::ToolCall {
             let text = hook.matcher().unwrap_or_default();
             check_length(carrier, text)?;

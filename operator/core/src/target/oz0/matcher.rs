@@ -75,8 +75,10 @@ impl Matcher {
             "RE2 and JavaScript do not read its matcher alike; \
              write it without look-around, back-references, flags and named groups",
         )?;
-        let is_stale = unread.contains("__plugin") || names.changed.iter().any(|name| unread.contains(name));
-        if is_stale && written.contains("__") {
+        if unread.contains("plugin_")
+            || unread.contains("__plugin")
+            || names.changed.iter().any(|it| unread.contains(it))
+        {
             return Err("its matcher holds a piece of a tool's name that differs on a node; \
                         write each server in full, as mcp__SERVER__"
                 .to_owned());

@@ -50,7 +50,7 @@ impl Names {
             for plugin_name in plugin_names.iter().flatten() {
                 aliases.insert(format!("plugin_{}_{name}", spelled(plugin_name)), id.clone());
             }
-            changed.extend(id.as_ref().filter(|id| **id != name).map(|_| name.clone()));
+            changed.extend(id.as_ref().filter(|id| **id != name && !name.is_empty()).map(|_| name.clone()));
             aliases.insert(name, id);
         }
         Self { ids: tools.keys().cloned().collect(), changed, aliases }
