@@ -16,7 +16,7 @@ pub(crate) const KIND: Style = AnsiColor::Cyan.on_default();
 #[derive(Args)]
 pub(crate) struct Output {
     /// For a person, or for a program
-    #[arg(short, long = "output", value_enum, default_value_t, value_name = "FORMAT", ignore_case = true)]
+    #[arg(short = 'o', long = "output", value_enum, default_value_t, value_name = "FORMAT", ignore_case = true)]
     pub format: Format,
 }
 
