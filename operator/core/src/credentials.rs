@@ -14,15 +14,17 @@ use crate::{Digest, placeholder};
 /// Stands in an artifact where taking text out would change what a command line means.
 const MASK: &str = "REDACTED";
 
-/// Inside any text: a URL's password, a query parameter or header named as a credential, and the
-/// tokens whose issuers give them a prefix. The one group that matched is the credential. None can
-/// hold a character that a shell acts on.
+/// Inside any text: a URL's password, a query parameter, header, variable or flag named as a
+/// credential, and the tokens whose issuers give them a prefix. The one group that matched is the
+/// credential. None can hold a character that a shell acts on.
 static IN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?-u)://[\w.%~+-]*:([\w.%~+=!-]+)@",
         r"|(?i:[?&](?:[a-z]+[_-])*(?:token|secret|password|api_?key|key))=([\w.%~+/=-]{8,})",
         r"|(?i:authorization: *(?:bearer|basic|token)) +([\w.~+/=-]{8,})",
-        r"|\b((?:gh[pousr]_|github_pat_|glpat-|xox[abps]-|sk-ant-|sk-proj-|sk_live_|npm_)[\w-]{20,})",
+        r"|\b((?:gh[pousr]_|github_pat_|glpat-|xox[abps]-|sk-ant-|sk-proj-|sk_live_)[\w-]{20,}|npm_[A-Za-z0-9]{36,})",
+        r#"|(?:\b[A-Z_]*(?:TOKEN|SECRET|PASSWORD|API_KEY)=|--(?:[a-z]+-)*(?:token|secret|password|api-key)[= ]"#,
+        r#"|(?i:\b(?:x-)?api-key: *))["']?(?<guessed>\w[\w.~+/=-]{7,})"#,
     ))
 });
 
@@ -69,6 +71,8 @@ impl Walk {
                 let sensitive = fields.get("sensitive") == Some(&Value::Bool(true));
                 let served = fields.iter_mut().filter_map(|(name, value)| {
                     let named = if key == "headers" { is_credential_header(name) } else { is_credential_name(name) };
+                    // The keys of these maps name tools and packages: `"get_token": "deny"` is a limit.
+                    let named = named && key != "toolPermissions" && !key.ends_with("ependencies");
                     let slot = if named || sensitive && name == "default" { Slot::Credential } else { Slot::Plain };
                     Some((name.clone(), self.descend(value, name, slot)?))
                 });
@@ -79,6 +83,7 @@ impl Walk {
                 let served = items.iter_mut().enumerate().map(|(index, item)| {
                     let word = item.as_str().filter(|_| key == "args").unwrap_or_default();
                     let slot = match word.split_once('=') {
+                        _ if slot == Slot::Credential && key == "default" => slot,
                         _ if after_flag && !word.starts_with('-') => Slot::Credential,
                         Some((name, _)) if is_credential_name(name) => Slot::Assignment,
                         _ => Slot::Plain,
@@ -134,8 +139,10 @@ pub(crate) fn masked(text: &str) -> String {
 }
 
 fn in_text(text: &str, with: fn(&str) -> String) -> String {
+    // After a name in a script stands code as often as a value; a digit tells them apart.
+    let is_code = |found: &Captures| found.name("guessed").is_some_and(|it| !it.as_str().contains(char::is_numeric));
     let replace = |found: &Captures| match (found.get(0), found.iter().skip(1).flatten().next()) {
-        (Some(whole), Some(credential)) if credential.as_str() != MASK => {
+        (Some(whole), Some(credential)) if credential.as_str() != MASK && !is_code(found) => {
             let (before, after) = (&text[whole.start()..credential.start()], &text[credential.end()..whole.end()]);
             format!("{before}{}{after}", with(credential.as_str()))
         }

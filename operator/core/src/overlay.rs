@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::credentials::masked;
 use crate::plugin::Format;
 use crate::{Error, Object, placeholder, yaml};
 
@@ -56,12 +57,22 @@ pub struct Tool {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agent {
+    #[serde(skip_serializing_if = "is_unset")]
     pub input_schema: Option<String>,
+    #[serde(skip_serializing_if = "is_unset")]
     pub output_schema: Option<String>,
+    #[serde(skip_serializing_if = "is_unset")]
     pub model: Object,
+    #[serde(skip_serializing_if = "is_unset")]
     pub limits: Object,
+    #[serde(skip_serializing_if = "is_unset")]
     pub requires: AgentRequires,
+    #[serde(skip_serializing_if = "is_unset")]
     pub delegation: Object,
+}
+
+fn is_unset<T: Default + PartialEq>(field: &T) -> bool {
+    *field == T::default()
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -89,7 +100,7 @@ pub enum OnTimeout {
 impl Overlay {
     /// The plugin's own overlay. Without `import:` the file is a native manifest, and `None`.
     pub(crate) fn from_file(text: &str) -> Result<Option<Self>, Error> {
-        let invalid = |cause: String| Error::InvalidPlugin(format!("{FILE}: {cause}"));
+        let invalid = |cause: String| Error::InvalidPlugin(format!("{FILE}: {}", masked(&cause)));
         let keys: Object = yaml::strict(text).map_err(|error| invalid(error.to_string()))?;
         if !keys.contains_key("import") {
             return Ok(None);
@@ -103,7 +114,7 @@ impl Overlay {
 
     pub(crate) fn from_spec(fields: &Object) -> Result<Self, Error> {
         let overlay = Self::deserialize(fields).map_err(|error| error.to_string());
-        overlay.and_then(Self::checked).map_err(|cause| Error::InvalidSpec(format!("spec.overlay: {cause}")))
+        overlay.and_then(Self::checked).map_err(|cause| Error::InvalidSpec(format!("spec.overlay: {}", masked(&cause))))
     }
 
     fn checked(self) -> Result<Self, String> {
@@ -126,15 +137,21 @@ impl Overlay {
         Self::deserialize(merged).map_err(|error| Error::InvalidSpec(format!("spec.overlay: {error}")))
     }
 
-    /// Without the keys that are not set.
+    /// Without the keys that are not set. An agent's fields stay whole, since an empty list there is a limit.
     pub(crate) fn to_json(&self) -> Value {
-        pruned(serde_json::json!(self)).unwrap_or_else(|| Object::new().into())
+        let mut fields = pruned(json!(self)).unwrap_or_else(|| json!({}));
+        if !self.agents.is_empty() {
+            fields["agents"] = json!(self.agents);
+        }
+        fields
     }
+}
 
-    /// A secret that a tool's header or variable reads and `requires.secrets` does not declare.
-    pub(crate) fn undeclared_secret<'a>(&self, tool: &'a Tool) -> Option<&'a str> {
-        let mut read = tool.headers.values().chain(tool.env.values()).flat_map(|value| placeholder::find(value));
-        let undeclared = read.find(|it| it.is_required() && !self.requires.secrets.iter().any(|name| name == it.name));
+impl Tool {
+    /// A secret that a header or a variable reads and that is not among the `declared`.
+    pub(crate) fn undeclared_secret(&self, declared: &BTreeSet<&str>) -> Option<&str> {
+        let mut read = self.headers.values().chain(self.env.values()).flat_map(|value| placeholder::find(value));
+        let undeclared = read.find(|it| it.is_required() && !declared.contains(it.name));
         undeclared.map(|placeholder| placeholder.name)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::text;
+use crate::{credentials, text};
 
 /// A file of the plugin and, where one can be named, a line of it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +28,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// Displays with the plugin's text escaped.
+/// Displays with the plugin's text escaped and its credentials masked.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Warning {
     message: String,
@@ -37,7 +37,7 @@ pub struct Warning {
 
 impl Warning {
     pub fn new(place: impl Into<Option<Place>>, message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: place.into() }
+        Self { message: credentials::masked(&message.into()), place: place.into() }
     }
 
     /// Reports a part that an artifact leaves out.

@@ -151,9 +151,12 @@ fn overlay_item(overlay: &Overlay) -> Option<Item> {
     let approvals: Value =
         overlay.tools.iter().map(|(id, tool)| (id, json!({"requires_approval": tool.requires_approval}))).collect();
     let Overlay { requires, agents, hooks, .. } = overlay;
-    let declaration =
-        overlay::pruned(json!({"requires": requires, "tools": approvals, "agents": agents, "hooks": hooks}))?;
-    Some(Item {
+    let mut declaration =
+        overlay::pruned(json!({"requires": requires, "tools": approvals, "hooks": hooks})).unwrap_or_default();
+    if !agents.is_empty() {
+        declaration["agents"] = json!(agents);
+    }
+    declaration.is_object().then(|| Item {
         secrets: requires.secrets.iter().cloned().collect(),
         ..Item::new(Kind::Permission, "overlay", declaration)
     })

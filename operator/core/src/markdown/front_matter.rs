@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::keys::is_known;
-use super::{Markdown, is_space};
+use super::{FRONT_BYTES, Markdown, is_space};
 use crate::{Object, yaml};
 
 /// Fields that are text, whatever YAML would make of them: `argument-hint: [file]` is no list.
@@ -25,6 +25,8 @@ pub(crate) enum Flaw {
     LooseMarks,
     /// Three dashes inside a line end the block before its author meant to.
     EndsEarly,
+    /// The block is too long for Claude Code, and was not read.
+    TooLong,
     /// Text of the block that belongs to no field.
     Unread(String),
 }
@@ -93,16 +95,21 @@ fn split_loosely(text: &str) -> Option<(String, &str)> {
 }
 
 fn fields(block: &str, flaws: &mut Vec<Flaw>) -> Object {
+    if block.len() > FRONT_BYTES {
+        flaws.push(Flaw::TooLong);
+        return Object::new();
+    }
     let block = block.replace("\r\n", "\n");
     let (preamble, entries) = entries(&block);
     let mut front = mapping(&block).unwrap_or_else(|| {
         flaws.push(Flaw::Repaired);
         let salvage = |(key, entry): &(&str, String)| {
-            mapping(entry).unwrap_or_else(|| Object::from_iter([((*key).to_owned(), raw(entry))]))
+            let text = || if LIMITS.contains(key) { without_marks(entry) } else { raw(entry) };
+            mapping(entry).unwrap_or_else(|| Object::from_iter([((*key).to_owned(), text())]))
         };
         let mut front: Object = entries.iter().flat_map(salvage).collect();
         if preamble.lines().any(|line| !is_blank(line)) {
-            if preamble.contains("tools") {
+            if preamble.to_ascii_lowercase().contains("tools") {
                 front.entry("tools").or_insert_with(|| Value::Array(Vec::new()));
             }
             flaws.push(Flaw::Unread(preamble));
@@ -159,6 +166,11 @@ fn is_blank(line: &str) -> bool {
 
 fn raw(entry: &str) -> Value {
     entry.split_once(':').map_or(entry, |(_, value)| value).trim().into()
+}
+
+/// The tools of a broken list. With its bracket, `[Bash` would deny nothing.
+fn without_marks(entry: &str) -> Value {
+    raw(&entry.replace(['[', ']', '"', '\''], ""))
 }
 
 #[cfg(test)]

@@ -12,6 +12,9 @@ pub(crate) use front_matter::{Flaw, Parsed, parse};
 
 use crate::{Object, text};
 
+/// Claude Code loads no file whose front matter is longer.
+const FRONT_BYTES: usize = 64_000;
+
 /// JavaScript's `\s`, which differs from Rust's on U+0085 and U+FEFF.
 fn is_space(character: char) -> bool {
     character == '\u{feff}' || character.is_whitespace() && character != '\u{85}'
@@ -35,7 +38,16 @@ impl Markdown {
         if self.front.is_empty() && !self.body.trim_start_matches(is_space).starts_with("---") {
             return self.body.clone();
         }
-        let mut rendered = String::from("---\n");
+        format!("---\n{}---\n{}", self.front_lines(), self.body)
+    }
+
+    /// Whether a client takes the front matter as it is rendered, which can be longer than it was written.
+    pub(crate) fn fits(&self) -> bool {
+        self.front_lines().len() <= FRONT_BYTES
+    }
+
+    fn front_lines(&self) -> String {
+        let mut rendered = String::new();
         for (key, value) in &self.front {
             let is_plain = key.starts_with(|first: char| first.is_ascii_alphabetic())
                 && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
@@ -43,7 +55,7 @@ impl Markdown {
             let key = if is_plain { key.clone() } else { flow(&key.as_str().into()) };
             let _ = writeln!(rendered, "{key}: {}", flow(value));
         }
-        rendered + "---\n" + &self.body
+        rendered
     }
 }
 

@@ -2,10 +2,11 @@
 //!
 //! The client scans with two patterns and knows no Markdown, so code fences and comments hide nothing.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::is_space;
 use crate::text::pattern;
@@ -28,11 +29,22 @@ pub(crate) fn scan(body: &str) -> Scan {
         return Scan::default();
     }
     let mut scan = scan_as_written(body);
-    // An argument can be empty or end in a space, and so complete a mark.
-    let completes =
-        |filling| scan_as_written(&ARGUMENT.replace_all(body, filling)).commands.len() > scan.commands.len();
-    scan.unclear |= body.contains('$') && (completes("") || completes(" "));
+    scan.unclear |= body.contains('$') && [false, true].iter().any(|spaced| completes_a_mark(body, &scan, *spaced));
     scan
+}
+
+/// Whether arguments can make a command that is not written there. Each may be empty, and with
+/// `spaced` one before a `!` ends in a space.
+fn completes_a_mark(body: &str, written: &Scan, spaced: bool) -> bool {
+    let fill = |text: &str| {
+        let filling =
+            |found: &Captures| if spaced && text[found.get_match().end()..].starts_with('!') { " " } else { "" };
+        ARGUMENT.replace_all(text, filling).into_owned()
+    };
+    let known: HashSet<_> =
+        written.commands.iter().map(|span| fill(&body[span.clone()]).trim_matches(is_space).to_owned()).collect();
+    let filled = fill(body);
+    scan_as_written(&filled).commands.into_iter().any(|span| !known.contains(&filled[span]))
 }
 
 fn scan_as_written(body: &str) -> Scan {
@@ -88,7 +100,9 @@ mod tests {
 
     #[test]
     fn a_mark_that_an_argument_could_complete_is_unclear() {
-        for body in ["!$ARGUMENTS`a`", "x$1!`a`", "``$0`!\na\n```", "```!\nnever closed", "!``a``"] {
+        for body in
+            ["!$ARGUMENTS`a`", "x$1!`a`", "x$1!$2`a`", "!`$1` !$2`a`", "``$0`!\na\n```", "```!\nnever closed", "!``a``"]
+        {
             assert!(scan(body).unclear, "{body:?}");
         }
         assert!(!scan("!`git log $ARGUMENTS`").unclear);

@@ -9,16 +9,13 @@ use super::json::Node;
 use crate::inventory::Kind;
 use crate::launch::Reach;
 use crate::plugin::{Carrier, Component, Declaration, Format, Role, Standing};
-use crate::{Error, Place, Warning};
-
-/// Far above the 28 hooks and 305 prompts of the largest plugins surveyed.
-const CARRIERS: usize = 10_000;
+use crate::{Place, Warning, credentials};
 
 impl Carrier {
     pub(super) fn new(kind: Kind, id: impl Into<String>, place: Place, written: &Value, role: Role) -> Self {
         Self {
             kind,
-            id: id.into(),
+            id: credentials::masked(&id.into()),
             declaration: Declaration::new(written),
             role,
             place,
@@ -44,7 +41,7 @@ impl Carrier {
 impl Reader<'_> {
     /// Records a carrier under an ID of its own: the second `Stop` becomes `Stop#2`.
     pub(super) fn carry(&mut self, mut carrier: Carrier) {
-        if self.carriers.len() > CARRIERS {
+        if !self.budget.admits(&carrier) {
             return;
         }
         loop {
@@ -63,6 +60,15 @@ impl Reader<'_> {
         if self.format != Format::ClaudeCode {
             self.outside_format(carrier.place.clone(), &carrier.label());
             carrier.standing = Standing::Unused;
+        }
+        self.carry(carrier);
+    }
+
+    /// Records files that are copied as they are. A credential cannot be taken out of those, so they stay behind.
+    pub(super) fn carry_copied(&mut self, mut carrier: Carrier) {
+        if !carrier.declaration.redacted.is_empty() {
+            self.withheld.extend(carrier.files.iter().cloned());
+            carrier = self.left_out(carrier, "it holds a credential", false);
         }
         self.carry(carrier);
     }
@@ -90,10 +96,7 @@ impl Reader<'_> {
     }
 
     /// Works out what follows from the parts that are left after `skip`.
-    pub(super) fn finish(&mut self) -> Result<(), Error> {
-        if self.ids.len() > CARRIERS {
-            return Err(Error::LimitExceeded(format!("the plugin declares more than {CARRIERS} things that run")));
-        }
+    pub(super) fn finish(&mut self) {
         let mut carriers = std::mem::take(&mut self.carriers);
         for carrier in &mut carriers {
             self.read_command_line(carrier);
@@ -124,6 +127,5 @@ impl Reader<'_> {
                 "the plugin is empty: it has no skill, command, agent, hook or server; check the ref and the path",
             );
         }
-        Ok(())
     }
 }

@@ -18,6 +18,9 @@ use crate::{Warning, paths, placeholder};
 static FOLDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?s)\$\{?(?:(?:CLAUDE_)?PLUGIN_ROOT|(CLAUDE_SKILL_DIR))(?::-[^}]*\}*)?\}?["']?/"#));
 
+/// How many absent files one declaration is warned of.
+const MISSING_NAMED: usize = 8;
+
 impl Reader<'_> {
     pub(super) fn read_command_line(&mut self, carrier: &mut Carrier) {
         let served = &carrier.declaration.served;
@@ -43,7 +46,7 @@ impl Reader<'_> {
             self.warnings.push(Warning::lost(place.clone(), what, "name a variable such as ${TOKEN} in its place"));
         }
         if matches!(carrier.kind, Kind::Mcp | Kind::Hook | Kind::Lsp | Kind::Monitor) {
-            for path in missing {
+            for path in missing.into_iter().take(MISSING_NAMED) {
                 self.warn(
                     place.clone(),
                     format!("{label} names {path}, which the plugin does not hold; it may be build output"),

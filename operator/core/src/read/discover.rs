@@ -47,7 +47,7 @@ pub(crate) fn discover<T>(files: &BTreeMap<String, T>, layout: &Layout) -> Vec<F
 
 /// The files that are loaded only where letter case does not count, as on most laptops.
 /// `read` are the files that a client reads by their exact names, whether they are there or not.
-pub(super) fn miscased<'a, T>(
+pub(crate) fn miscased<'a, T>(
     files: &'a BTreeMap<String, T>,
     layout: &Layout,
     read: &BTreeSet<&str>,
@@ -90,20 +90,28 @@ fn search<T>(files: &BTreeMap<String, T>, layout: &Layout, skill_file: &str) -> 
 
 /// A folder is one skill if it holds the skill file, and else the parent of skills.
 fn skills<T>(files: &BTreeMap<String, T>, folder: &str, skill_file: &str, found: &mut Vec<Found>) {
-    let skill = |path: &str, renames| Found {
-        component: Component::Skill,
-        path: path.to_owned(),
-        scope: String::new(),
-        name: paths::name(paths::parent(path)).to_owned(),
-        renames,
-    };
     let own = paths::join(folder, skill_file);
     if files.contains_key(&own) {
         return found.push(skill(&own, true));
     }
-    let children =
-        below(files, folder).filter(|(_, rest)| rest.split_once('/').is_some_and(|(_, file)| file == skill_file));
-    found.extend(children.map(|(path, _)| skill(path, false)));
+    found.extend(child_skills(files, folder, skill_file));
+}
+
+/// The skills one level below `folder`, each named after its own folder.
+pub(super) fn child_skills<T>(files: &BTreeMap<String, T>, folder: &str, skill_file: &str) -> Vec<Found> {
+    let is_child = |rest: &str| rest.split_once('/').is_some_and(|(_, file)| file == skill_file);
+    below(files, folder).filter(|(_, rest)| is_child(rest)).map(|(path, _)| skill(path, false)).collect()
+}
+
+fn skill(path: &str, renames: bool) -> Found {
+    let name = paths::name(paths::parent(path)).to_owned();
+    Found { component: Component::Skill, path: path.to_owned(), scope: String::new(), name, renames }
+}
+
+/// As Claude Code spells a skill's name: a dash for each UTF-16 unit outside `A-Za-z0-9_-`.
+pub(super) fn skill_name(written: &str) -> String {
+    let plain = |unit| u8::try_from(unit).ok().filter(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    written.encode_utf16().map(|unit| plain(unit).map_or('-', char::from)).collect()
 }
 
 fn loose_files<T>(files: &BTreeMap<String, T>, component: Component, place: &str, found: &mut Vec<Found>) {
@@ -112,8 +120,9 @@ fn loose_files<T>(files: &BTreeMap<String, T>, component: Component, place: &str
         let (stem, end) = name.split_at_checked(name.len().checked_sub(extension.len())?)?;
         end.eq_ignore_ascii_case(extension).then(|| stem.to_owned())
     };
-    let is_skill_file =
-        |path: &str| component == Component::Command && paths::name(path).eq_ignore_ascii_case(SKILL_FILE);
+    let is_skill_file = |path: &str| {
+        component == Component::Command && path != place && paths::name(path).eq_ignore_ascii_case(SKILL_FILE)
+    };
     let candidates: Vec<_> = match files.get_key_value(place) {
         Some((path, _)) => vec![(path.as_str(), paths::name(path))],
         None => below(files, place).collect(),

@@ -188,7 +188,7 @@ impl Reader<'_> {
         let lists =
             parsed.iter().flat_map(|package| package.root().fields()).filter(|(key, _)| key.ends_with("ependencies"));
         let lists: Value = lists.map(|(key, list)| (key, list.value.clone())).collect();
-        self.carry(Carrier {
+        self.carry_copied(Carrier {
             files: files.files,
             ..Carrier::new(Kind::Dependency, PACKAGE, files.place, &lists, Role::Files)
         });

@@ -40,7 +40,7 @@ pub(super) fn root_agents(tree: &Tree) -> impl Iterator<Item = &str> {
     let at_root =
         tree.files.iter().filter(|(path, _)| !path.contains('/') && paths::stem_and_extension(path).1 == "md");
     let agents = at_root.filter(|(_, file)| {
-        file.bytes().len() <= super::PARSED_BYTES
+        file.bytes().len() <= super::limits::FILE_BYTES
             && markdown::parse(&String::from_utf8_lossy(file.bytes())).markdown.text("apiVersion")
                 == Some(overlay::API_VERSION)
     });

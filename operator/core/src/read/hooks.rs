@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::json::Node;
-use super::{HOOKS, Reader};
+use super::{HOOKS, Reader, limits};
 use crate::inventory::Kind;
 use crate::plugin::{Carrier, Hook, Role};
-use crate::{Error, Object, Warning, paths};
+use crate::{Error, Object, Warning, credentials, paths};
 
 /// The events that Claude Code 2.1.358 fires. Others are listed and kept too: a later client may know them.
 const EVENTS: [&str; 33] = [
@@ -47,6 +47,9 @@ const EVENTS: [&str; 33] = [
 
 /// Claude Code loads no plugin with a malformed hook on these, rather than run without a guard.
 const GUARDING: [&str; 2] = ["PreToolUse", "PermissionRequest"];
+
+/// How many bytes of a matcher name its hook. The declaration holds all of it.
+const MATCHER_IN_ID: usize = 128;
 
 pub(super) fn known_event(carrier: &Carrier) -> Option<String> {
     Hook::of(carrier).map(|hook| hook.event).filter(|event| EVENTS.contains(&event.as_str()))
@@ -119,7 +122,7 @@ impl Reader<'_> {
                 (!is_empty).then(|| self.unreadable(&format!("{scope}hooks"), events, cause, of_plugin)),
             );
         }
-        let mut carriers = Vec::new();
+        let (mut carriers, mut repeated) = (Vec::new(), 0_usize);
         for (event, groups) in events.fields() {
             let (id, part) = (format!("{scope}{event}"), format!("hook:{event}"));
             if self.skips(&part) {
@@ -135,6 +138,14 @@ impl Reader<'_> {
             for group in groups.one_or_many() {
                 let handlers =
                     group.get("hooks").filter(|handlers| groups.value.is_array() && handlers.value.is_array());
+                let others = group.fields().filter(|(key, _)| *key != "hooks");
+                let others: Object = others.map(|(key, field)| (key.to_owned(), field.value.clone())).collect();
+                // Each handler gets a copy of its event's name and of its group.
+                let copies = group.value["hooks"].as_array().map_or(1, Vec::len);
+                repeated += copies * (id.len() + limits::weight(&others.clone().into()));
+                if !self.budget.has_room(repeated) {
+                    return carriers;
+                }
                 let matcher = group.get("matcher").map_or(Some(""), |matcher| matcher.value.as_str());
                 let (Some(handlers), Some(matcher)) = (handlers, matcher) else {
                     let cause =
@@ -142,10 +153,9 @@ impl Reader<'_> {
                     carriers.push(self.unreadable(&id, group, cause, guards).in_part(&part));
                     continue;
                 };
-                let id =
-                    if matcher.is_empty() { id.clone() } else { format!("{id}:{}", crate::text::cut(matcher, 128)) };
-                let others = group.fields().filter(|(key, _)| *key != "hooks");
-                let others: Object = others.map(|(key, field)| (key.to_owned(), field.value.clone())).collect();
+                let matcher = credentials::masked(matcher);
+                let matcher = &matcher[..matcher.floor_char_boundary(MATCHER_IN_ID)];
+                let id = if matcher.is_empty() { id.clone() } else { format!("{id}:{matcher}") };
                 for handler in handlers.one_or_many() {
                     let carrier = match flaw(handler) {
                         Some(cause) => self.unreadable(&id, handler, &cause, guards),

@@ -27,8 +27,12 @@ impl Document {
     /// Fails with the cause, and where it is.
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self, (Place, String)> {
         let text = super::utf8(bytes).map_err(|cause| (Place::file(path), cause))?;
+        if text.len() > super::limits::FILE_BYTES {
+            return Err((Place::file(path), "it is too large to parse".into()));
+        }
         let failed = |error: serde_json::Error| (Place::line(path, error.line()), format!("it is not JSON: {error}"));
         let value = serde_json::from_str(text).map_err(failed)?;
+        super::limits::check_json(&value).map_err(|cause| (Place::file(path), cause))?;
         let breaks: Vec<_> = text.match_indices('\n').map(|(_, mark)| mark.as_ptr()).collect();
         let lines = Lines::of(serde_json::from_str(text).map_err(failed)?, &breaks, DEPTH);
         Ok(Self { path: path.to_owned(), value, lines })

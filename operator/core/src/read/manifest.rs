@@ -1,10 +1,12 @@
 //! `.claude-plugin/plugin.json`: its descriptive fields and the paths that it names.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::json::{Document, Node};
-use super::{MANIFEST, Reader};
-use crate::plugin::{Component, Layout};
+use super::{MANIFEST, Reader, agent_plugin};
+use crate::plugin::{Component, Format, Layout};
 use crate::{Error, Object, Warning, paths};
 
 /// Fields of a manifest that describe the plugin and do nothing. Inventory digests depend on this list.
@@ -48,7 +50,12 @@ impl Reader<'_> {
     /// The fields that pass into a manifest that we write, mended where their meaning is plain.
     pub(super) fn description(&mut self, manifest: Node) -> Object {
         let mut description = Object::new();
-        for (key, field) in manifest.fields().filter(|(key, _)| DESCRIPTIVE.contains(key) || HARMLESS.contains(key)) {
+        let is_portable = self.format == Format::AgentPlugin;
+        let describes = |key: &str| match is_portable {
+            true => key != "name" && agent_plugin::FIELDS.contains(&key),
+            false => DESCRIPTIVE.contains(&key) || HARMLESS.contains(&key),
+        };
+        for (key, field) in manifest.fields().filter(|(key, _)| describes(key)) {
             let is_text = ["version", "displayName", "description", "homepage", "repository", "license"].contains(&key);
             let value = match (key, field.value) {
                 ("$schema", _) | (_, Value::Null) => continue,
@@ -81,8 +88,9 @@ impl Reader<'_> {
             if component == Component::Command && field.value.is_object() {
                 continue;
             }
+            let mut seen = HashSet::new();
             for entry in field.one_or_many() {
-                let Some(path) = self.named_path(entry)? else { continue };
+                let Some(path) = self.named_path(entry)?.filter(|path| seen.insert(path.clone())) else { continue };
                 let is_file = self.tree.files.contains_key(&path);
                 let mut mend =
                     |flaw: &str| self.warn(entry.place(), format!("{flaw}; Claude Code would not load it unconverted"));

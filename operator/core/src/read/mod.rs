@@ -12,6 +12,7 @@ mod extras;
 mod format;
 mod hooks;
 mod json;
+mod limits;
 mod manifest;
 mod prompts;
 mod servers;
@@ -21,6 +22,7 @@ mod strays;
 use std::collections::{BTreeSet, HashMap};
 
 use self::json::{Document, Node};
+use self::limits::Budget;
 use crate::inventory::Kind;
 use crate::overlay::{self, Overlay};
 use crate::plugin::{About, Carrier, Format, Layout, Parts, Prompt};
@@ -35,14 +37,17 @@ pub(crate) const SETTINGS: &str = "settings.json";
 pub(crate) use manifest::DESCRIPTIVE;
 pub(crate) use strays::is_manifest;
 
-/// The largest file that is parsed. The largest `SKILL.md` in a survey of 727 plugins had 74 KB.
-const PARSED_BYTES: usize = 4 << 20;
-
-/// Reads a plugin. Only a tree that is no plugin, a broken manifest or a broken overlay is an error:
-/// any other flaw becomes a warning and, if it might run, an `unknown` carrier.
+/// Reads a plugin. Only a tree that is no plugin, a broken manifest or overlay, or a passed limit is
+/// an error: any other flaw becomes a warning and, if it might run, an `unknown` carrier.
 pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
     if options.guarded_servers && !options.harness_extras {
         return Err(Error::InvalidSpec("guardedServers needs harnessExtras: true".into()));
+    }
+    limits::check_paths(&tree)?;
+    let own_bytes = tree.files.get(overlay::FILE).map_or(0, |file| file.bytes().len());
+    if own_bytes.max(limits::weight(&options.overlay.clone().into())) > limits::OVERLAY_BYTES {
+        let limit = limits::OVERLAY_BYTES >> 10;
+        return Err(Error::LimitExceeded(format!("the overlay is larger than {limit} KiB; shorten it")));
     }
     let installer = Overlay::from_spec(&options.overlay)?;
     let own = match tree.files.get(overlay::FILE) {
@@ -70,6 +75,7 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
     reader.read_servers(claude, portable.as_ref().map(Document::root))?;
     reader.read_extras(claude)?;
     reader.read_strays(portable.as_ref().map(Document::root));
+    reader.budget.check()?;
     reader.check_overlay()?;
     reader.skip()?;
 
@@ -78,7 +84,7 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
         _ => claude,
     };
     let (about, description) = reader.identify(described)?;
-    reader.finish()?;
+    reader.finish();
     let Reader { layout, prompts, carriers, withheld, parts, warnings, .. } = reader;
     let options = options.clone();
     Ok(Plugin { about, tree, description, layout, prompts, carriers, withheld, overlay, options, parts, warnings })
@@ -91,6 +97,7 @@ struct Reader<'a> {
     /// The install's part of `overlay`, to tell whose mistake an error is.
     installer: &'a Overlay,
     format: Format,
+    budget: Budget,
     layout: Layout,
     prompts: Vec<Prompt>,
     carriers: Vec<Carrier>,
@@ -112,6 +119,7 @@ impl<'a> Reader<'a> {
             overlay,
             installer,
             format: Format::ClaudeCode,
+            budget: Budget::default(),
             layout: Layout::new(),
             prompts: Vec::new(),
             carriers: Vec::new(),
@@ -131,12 +139,7 @@ impl<'a> Reader<'a> {
     /// The bytes of a file that is about to be parsed, if it is there.
     fn open(&mut self, path: &str) -> Result<Option<&'a [u8]>, Error> {
         let Some(file) = self.tree.files.get(path) else { return Ok(None) };
-        if file.bytes().len() > PARSED_BYTES {
-            let limit = PARSED_BYTES >> 20;
-            return Err(Error::LimitExceeded(format!(
-                "{path} is larger than the {limit} MiB that are parsed of one file"
-            )));
-        }
+        self.budget.parse(path, file.bytes().len(), self.warnings.len())?;
         self.read.insert(path.to_owned());
         Ok(Some(file.bytes()))
     }

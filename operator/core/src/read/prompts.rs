@@ -1,12 +1,13 @@
 //! Skills, commands, agents and output styles, and all in them that runs or grants.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::discover::{Found, SKILL_FILE, discover};
+use super::discover::{Found, SKILL_FILE, child_skills, discover, skill_name};
 use super::json::{Document, Node};
-use super::{Reader, agent_plugin, format};
+use super::{Reader, agent_plugin, format, limits};
 use crate::inventory::{Kind, is_passive};
 use crate::markdown::{self, Flaw, Parsed, keys, shell};
 use crate::plugin::{Carrier, Component, Format, Prompt, Role, Standing};
@@ -34,9 +35,21 @@ impl Reader<'_> {
                 found
                     .splice(..0, agents.map(|path| at_root(Component::Agent, path, paths::stem_and_extension(path).0)));
             }
+            // For Claude Code this file hides the skills beside it; in this format it is no skill at all.
+            Format::AgentPlugin if self.tree.files.contains_key("skills/SKILL.md") => {
+                let known: HashSet<_> = found.iter().map(|found| found.path.clone()).collect();
+                let children = child_skills(&self.tree.files, "skills", SKILL_FILE);
+                found.extend(children.into_iter().filter(|child| !known.contains(&child.path)));
+            }
             _ => {}
         }
-        for found in found {
+        // The root has no name of its own in a repository, nor in an artifact.
+        let plugin_name = self.overlay.name.as_deref().or(manifest.value["name"].as_str());
+        let root_name = plugin_name.or(self.tree.folder.as_deref()).unwrap_or_default();
+        for mut found in found {
+            if found.component == Component::Skill && found.path == SKILL_FILE {
+                root_name.clone_into(&mut found.name);
+            }
             match found.component {
                 Component::Workflow => {
                     let files = Carrier::of_files(Kind::Workflow, &found.path, &found.path, [found.path.as_str()]);
@@ -67,7 +80,7 @@ impl Reader<'_> {
                     markdown,
                     place,
                 };
-                self.prompt(prompt, &parsed);
+                self.prompt(prompt, &parsed, None);
             }
             (Some(source), None) => match self.named_path(source)? {
                 Some(path) if paths::stem_and_extension(&path).1 == "md" => {
@@ -91,6 +104,9 @@ impl Reader<'_> {
     }
 
     fn prompt_file(&mut self, found: Found, entry: Option<Object>) -> Result<(), Error> {
+        // However many names a file goes by, the programs beside it are listed once.
+        let has_folder = paths::name(&found.path).eq_ignore_ascii_case(SKILL_FILE) && !self.read.contains(&found.path);
+        let folder = has_folder.then(|| paths::parent(&found.path).to_owned());
         let Some(bytes) = self.open(&found.path)? else { return Ok(()) };
         let (text, place) = (String::from_utf8_lossy(bytes), Place::file(&found.path));
         if matches!(text, Cow::Owned(_)) {
@@ -102,28 +118,41 @@ impl Reader<'_> {
             // Users know the part by its file's name, since the client never saw this one.
             markdown.front.shift_remove("name");
         }
-        let name = markdown.text("name").filter(|_| found.renames).unwrap_or(&found.name);
-        let name = Some(name).filter(|name| !name.is_empty()).or(self.tree.folder.as_deref()).unwrap_or_default();
-        let name = format!("{}{name}", found.scope);
+        let stated = markdown.text("name").filter(|_| found.renames);
+        let name = match found.component {
+            Component::Skill if self.format != Format::AgentPlugin => skill_name(stated.map_or(&found.name, str::trim)),
+            _ => format!("{}{}", found.scope, stated.unwrap_or(&found.name)),
+        };
+        limits::check_name(&found.path, &name)?;
+        if stated.is_none() && found.component == Component::Skill && found.path == SKILL_FILE {
+            markdown.front.insert("name".into(), name.as_str().into());
+        }
         self.prompt(
             Prompt { component: found.component, name, path: Some(found.path), entry, markdown, place },
             &parsed,
+            folder.as_deref(),
         );
         Ok(())
     }
 
-    fn prompt(&mut self, mut prompt: Prompt, parsed: &Parsed) {
+    /// `folder` is the one that the prompt has to itself.
+    fn prompt(&mut self, mut prompt: Prompt, parsed: &Parsed, folder: Option<&str>) {
         let label = prompt.label();
         if self.skips(&label) {
-            return self.withhold_prompt(&prompt);
+            return self.withhold_prompt(&prompt, folder);
         }
         let first = self.carriers.len();
         self.report_flaws(&prompt, &parsed.flaws);
         self.read_front_matter(&mut prompt, parsed);
         self.read_shell_lines(&mut prompt, parsed.body_line);
-        self.read_scripts(&prompt);
+        if let Some(folder) = folder {
+            self.read_scripts(&prompt, folder);
+        }
 
         let in_format = match (self.format, prompt.path.as_deref()) {
+            _ if parsed.flaws.contains(&Flaw::TooLong) || !prompt.markdown.fits() => {
+                Err("Claude Code loads no file with more than 64 KB of front matter; shorten it")
+            }
             (Format::ClaudeCode, _) => Ok(true),
             (Format::AgentPlugin, _) => agent_plugin::is_skill(&prompt),
             (Format::Skill, path) => Ok(path == Some(SKILL_FILE)),
@@ -140,9 +169,9 @@ impl Reader<'_> {
         }
     }
 
-    fn withhold_prompt(&mut self, prompt: &Prompt) {
+    fn withhold_prompt(&mut self, prompt: &Prompt, folder: Option<&str>) {
         self.withheld.extend(prompt.path.clone());
-        if let Some(folder) = own_folder(prompt).filter(|folder| !folder.is_empty()) {
+        if let Some(folder) = folder.filter(|folder| !folder.is_empty()) {
             self.withheld.extend(paths::below(&self.tree.files, folder).map(|(path, _)| path.to_owned()));
         }
     }
@@ -157,6 +186,7 @@ impl Reader<'_> {
                 Flaw::EndsEarly => {
                     "`---` inside a line ends the front matter; of the fields after it, only tool limits are kept"
                 }
+                Flaw::TooLong => continue,
                 Flaw::Unread(text) => {
                     let text = Document::of(prompt.place.clone(), text.as_str().into());
                     let id = format!("{}/front-matter", prompt.label());
@@ -217,6 +247,9 @@ impl Reader<'_> {
         let scan = shell::scan(body);
         let (mut counted, mut redacted) = (0, false);
         for span in scan.commands {
+            if self.budget.check().is_err() {
+                return;
+            }
             line += body[counted..span.start].matches('\n').count();
             counted = span.start;
             let place = prompt.path.as_ref().map_or_else(|| prompt.place.clone(), |path| Place::line(path, line));
@@ -238,8 +271,7 @@ impl Reader<'_> {
     }
 
     /// The programs beside a skill, which its text can tell the model to run.
-    fn read_scripts(&mut self, prompt: &Prompt) {
-        let Some(folder) = own_folder(prompt) else { return };
+    fn read_scripts(&mut self, prompt: &Prompt, folder: &str) {
         let files = &self.tree.files;
         let beside = paths::below(files, folder).map(|(path, _)| path);
         let scripts = beside.filter(|path| files.get(*path).is_some_and(|file| !is_passive(path, file)));
@@ -262,10 +294,4 @@ fn kind_of_field(key: &str, is_native_agent: bool) -> Option<Kind> {
         _ if is_native_agent => Some(Kind::Permission),
         _ => Some(Kind::Unknown),
     }
-}
-
-/// The folder of a prompt that has one to itself.
-fn own_folder(prompt: &Prompt) -> Option<&str> {
-    let path = prompt.path.as_deref()?;
-    paths::name(path).eq_ignore_ascii_case(SKILL_FILE).then(|| paths::parent(path))
 }

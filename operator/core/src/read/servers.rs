@@ -116,7 +116,8 @@ impl Reader<'_> {
         if let Some(tool) = self.overlay.tools.get(&tool_id) {
             let additions = overlay::pruned(json!({"headers": tool.headers, "env": tool.env}));
             if let Some(headers) = written.get_mut("headers").and_then(Value::as_object_mut) {
-                headers.retain(|name, _| !tool.headers.keys().any(|added| added.eq_ignore_ascii_case(name)));
+                let added: HashSet<_> = tool.headers.keys().map(|name| name.to_ascii_lowercase()).collect();
+                headers.retain(|name, _| !added.contains(&name.to_ascii_lowercase()));
             }
             overlay::merge(&mut written, additions.unwrap_or_else(|| json!({})));
         }

@@ -1,6 +1,6 @@
 //! Holding the overlay against the plugin: what it skips, and whether what it names is there.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Reader;
 use crate::plugin::{Carrier, Component, Role, Standing, Transport};
@@ -26,9 +26,7 @@ impl Reader<'_> {
     pub(super) fn skip(&mut self) -> Result<(), Error> {
         let mut gone = HashSet::new();
         for carrier in std::mem::take(&mut self.carriers) {
-            // Cutting one field or line out of a prompt would change what the rest of it means.
-            let by_label = !matches!(carrier.role, Role::InPrompt | Role::Listed) || carrier.standing != Standing::Live;
-            let named = [carrier.part.clone(), by_label.then(|| carrier.label()), tool_label(&carrier)];
+            let named = [carrier.part.clone(), own_label(&carrier), tool_label(&carrier)];
             if named.iter().flatten().filter(|name| self.skips(name)).count() == 0 {
                 self.carriers.push(carrier);
                 continue;
@@ -41,8 +39,13 @@ impl Reader<'_> {
             }
         }
         self.carriers.retain(|carrier| carrier.part.as_ref().is_none_or(|part| !gone.contains(part)));
-        for part in self.overlay.skip.difference(&self.skipped.clone()) {
-            let cause = format!("skip names {part}, which is no part of this plugin; it has {}", self.skippable());
+        let unmatched: Vec<_> = self.overlay.skip.iter().filter(|part| !self.skipped.contains(*part)).collect();
+        if unmatched.is_empty() {
+            return Ok(());
+        }
+        let skippable = self.skippable();
+        for part in unmatched {
+            let cause = format!("skip names {part}, which is no part of this plugin; it has {skippable}");
             if self.installer.skip.contains(part) {
                 return Err(self.overlay_error(true, cause));
             }
@@ -52,21 +55,25 @@ impl Reader<'_> {
     }
 
     fn skippable(&self) -> String {
-        let parts = self.carriers.iter().map(|carrier| carrier.part.clone().unwrap_or_else(|| carrier.label()));
+        let parts = self.carriers.iter().filter_map(|carrier| carrier.part.clone().or_else(|| own_label(carrier)));
         let parts: BTreeSet<_> = parts.chain(self.prompts.iter().map(|prompt| prompt.label())).collect();
         crate::text::cut(&Vec::from_iter(parts).join(", "), 400).into_owned()
     }
 
     /// An approval or a limit for something that is not there would look like a guard and be none.
     pub(super) fn check_overlay(&self) -> Result<(), Error> {
+        let declared = self.overlay.requires.secrets.iter().map(String::as_str).collect();
+        let servers = self.carriers.iter().filter_map(|carrier| match &carrier.role {
+            Role::Server(server) if !server.tool_id.is_empty() => Some((server.tool_id.as_str(), &server.transport)),
+            _ => None,
+        });
+        let transports: HashMap<_, _> = servers.collect();
+        let agents = self.prompts.iter().filter(|prompt| prompt.component == Component::Agent);
+        let agents: HashSet<_> = agents.map(|agent| &agent.name).collect();
         for (id, tool) in &self.overlay.tools {
             let error =
                 |cause| Err(self.overlay_error(self.installer.tools.contains_key(id), format!("tools.{id}{cause}")));
-            let transport = self.carriers.iter().find_map(|carrier| match &carrier.role {
-                Role::Server(server) if server.tool_id == *id => Some(&server.transport),
-                _ => None,
-            });
-            match (transport, self.overlay.undeclared_secret(tool)) {
+            match (transports.get(id.as_str()), tool.undeclared_secret(&declared)) {
                 (None, _) if id.ends_with("-hooks") && !tool.env.is_empty() => {
                     return error(
                         ".env: every hook runs with the hook runner's environment, which an overlay cannot set".into(),
@@ -87,9 +94,7 @@ impl Reader<'_> {
             let error = |cause| {
                 Err(self.overlay_error(self.installer.agents.contains_key(name), format!("agents.{name}{cause}")))
             };
-            let is_there =
-                self.prompts.iter().any(|prompt| prompt.component == Component::Agent && prompt.name == *name);
-            if !is_there && !self.skipped.contains(&format!("agent:{name}")) {
+            if !agents.contains(name) && !self.skipped.contains(&format!("agent:{name}")) {
                 return error(": the plugin has no such agent".into());
             }
             let is_file = |path: &str| paths::resolve("", path).is_some_and(|path| self.tree.files.contains_key(&path));
@@ -101,10 +106,16 @@ impl Reader<'_> {
     }
 }
 
+/// Cutting one field or line out of a prompt or a server would change what the rest of it means.
+fn own_label(carrier: &Carrier) -> Option<String> {
+    (!matches!(carrier.role, Role::InPrompt | Role::Listed) || carrier.standing != Standing::Live)
+        .then(|| carrier.label())
+}
+
 /// A server can be skipped by its tool ID as well as by its name.
 fn tool_label(carrier: &Carrier) -> Option<String> {
     match &carrier.role {
-        Role::Server(server) => Some(format!("mcp:{}", server.tool_id)),
+        Role::Server(server) if !server.tool_id.is_empty() => Some(format!("mcp:{}", server.tool_id)),
         _ => None,
     }
 }

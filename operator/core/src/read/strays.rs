@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::discover::{SKILL_FILE, miscased};
 use super::format::MARKETPLACE;
 use super::json::{Document, Node};
-use super::{DESCRIPTIVE, MANIFEST, PARSED_BYTES, Reader, agent_plugin};
+use super::{DESCRIPTIVE, MANIFEST, Reader, agent_plugin};
 use crate::inventory::Kind;
-use crate::plugin::{Carrier, Role, Standing};
+use crate::plugin::{Carrier, Role};
 use crate::{Gap, Place, Warning, overlay, paths};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -63,7 +63,7 @@ impl Reader<'_> {
             let in_skill = path.strip_suffix(MANIFEST).filter(|folder| folder.ends_with('/'));
             let is_nested = in_skill.is_some_and(|folder| self.read.contains(&format!("{folder}{SKILL_FILE}")));
             let only_describes = || {
-                let manifest = Document::parse(path, file.bytes().get(..PARSED_BYTES).unwrap_or(file.bytes()));
+                let manifest = Document::parse(path, file.bytes());
                 let is_inert = |(key, _): (&str, Node)| ["name", "skills"].contains(&key) || DESCRIPTIVE.contains(&key);
                 manifest.is_ok_and(|manifest| manifest.root().fields().all(is_inert))
             };
@@ -84,15 +84,10 @@ impl Reader<'_> {
 
     /// Another client's configuration. It is listed whole, and served unless it holds a credential.
     fn foreign_file(&mut self, path: &str, bytes: &[u8]) {
-        match Document::parse(path, bytes.get(..PARSED_BYTES).unwrap_or(bytes)) {
+        match Document::parse(path, bytes) {
             Ok(document) => {
                 let carrier = Carrier::new(Kind::Unknown, path, Place::file(path), document.root().value, Role::Files);
-                let standing = if carrier.declaration.redacted.is_empty() { Standing::Live } else { Standing::LeftOut };
-                if standing == Standing::LeftOut {
-                    self.withheld.insert(path.to_owned());
-                    self.warnings.push(Warning::lost(Place::file(path), path, "it holds a credential"));
-                }
-                self.carry(Carrier { files: [path.to_owned()].into(), standing, ..carrier });
+                self.carry_copied(Carrier { files: [path.to_owned()].into(), ..carrier });
             }
             Err((place, cause)) => self.unreadable_file(place, &cause, false),
         }

@@ -1,13 +1,13 @@
 //! The plugin for Claude Code: whole, with all its configuration written anew in the default places.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Value, json};
 
 use super::{Rendered, live};
 use crate::launch::{self, Launch};
 use crate::plugin::{Carrier, Component, Format, Hook, Layout, Role, Server, Transport};
-use crate::read::discover::discover;
+use crate::read::discover::{discover, miscased};
 use crate::read::{HOOKS, MANIFEST, SERVERS};
 use crate::{Error, Object, Place, Plugin, Warning, paths, placeholder};
 
@@ -103,6 +103,7 @@ fn settle(plugin: &Plugin, has_command_entries: bool, out: &mut Rendered) -> Lay
         _ => None,
     });
     let parts: HashSet<_> = prompts.chain(workflows).collect();
+    let read = parts.iter().map(|(_, path)| *path).collect();
     let mut layout = if plugin.about.format == Format::ClaudeCode { plugin.layout.clone() } else { Layout::new() };
     if plugin.about.format == Format::Skill && paths::exists(&out.files, "skills") {
         layout.insert(Component::Skill, vec![String::new()]);
@@ -112,15 +113,19 @@ fn settle(plugin: &Plugin, has_command_entries: bool, out: &mut Rendered) -> Lay
             named.retain(|path| paths::exists(&out.files, path));
             !named.is_empty() || *component == Component::Command && has_command_entries
         });
-        let mut found = discover(&out.files, &layout);
-        found.retain(|found| !parts.contains(&(found.component, found.path.as_str())));
-        if found.is_empty() {
+        let found = discover(&out.files, &layout).into_iter();
+        let mut strays: BTreeSet<_> =
+            found.filter(|found| !parts.contains(&(found.component, found.path.as_str()))).map(|it| it.path).collect();
+        if strays.is_empty() {
+            strays.extend(miscased(&out.files, &layout, &read).map(String::from));
+        }
+        if strays.is_empty() {
             return layout;
         }
-        for stray in found {
-            out.files.remove(&stray.path);
-            let why = format!("Claude Code would load it, and the plugin has no such {}", stray.component);
-            out.warnings.push(Warning::lost(Place::file(&stray.path), &stray.path, why));
+        for path in strays {
+            out.files.remove(&path);
+            let why = "Claude Code could load it from the artifact, and it is no part of the plugin";
+            out.warnings.push(Warning::lost(Place::file(&path), &path, why));
         }
     }
 }
