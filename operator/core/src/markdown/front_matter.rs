@@ -108,6 +108,13 @@ fn fields(block: &str, flaws: &mut Vec<Flaw>) -> Object {
             mapping(entry).unwrap_or_else(|| Object::from_iter([((*key).to_owned(), text())]))
         };
         let mut front: Object = entries.iter().flat_map(salvage).collect();
+        // A limit that is indented by mistake ends up inside the broken field above it.
+        let broken = entries.iter().filter(|(_, entry)| mapping(entry).is_none());
+        for line in broken.flat_map(|(_, entry)| entry.lines()).map(str::trim_start) {
+            if let Some(key) = key_of(line).filter(|key| LIMITS.contains(key)) {
+                front.entry(key).or_insert_with(|| without_marks(line));
+            }
+        }
         if preamble.lines().any(|line| !is_blank(line)) {
             if preamble.to_ascii_lowercase().contains("tools") {
                 front.entry("tools").or_insert_with(|| Value::Array(Vec::new()));

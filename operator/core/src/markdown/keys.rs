@@ -35,8 +35,12 @@ const HARMLESS: [&str; 22] = [
 ];
 
 /// Authors add them for catalogs and for readers.
-const DESCRIPTIVE: [&str; 22] = [
+const DESCRIPTIVE: [&str; 26] = [
     "version",
+    "type",
+    "platform",
+    "requires",
+    "trigger",
     "author",
     "author-url",
     "title",

@@ -14,7 +14,8 @@ use crate::text::pattern;
 const FENCE: &str = "```!";
 
 /// What the client fills in before it scans: `$ARGUMENTS`, `$1`, `$name`, `${CLAUDE_SKILL_DIR}`.
-static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\$(?:\{[\w.]+\}|\w+(?:\[\d+\])?)"));
+static ARGUMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\$(?:\{(?:CLAUDE_|user_config\.)\w+\}|\w+(?:\[\d+\])?)"));
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Scan {
@@ -92,8 +93,16 @@ mod tests {
 
     #[test]
     fn what_the_client_leaves_is_text() {
-        for body in ["x=!`a`", "(!`a`)", "\\!`a`", "\u{85}!`a`", "``` !\na\n```", "~~~!\na\n~~~", "use `!` and `x`, $5"]
-        {
+        for body in [
+            "x=!`a`",
+            "(!`a`)",
+            "\\!`a`",
+            "\u{85}!`a`",
+            "``` !\na\n```",
+            "~~~!\na\n~~~",
+            "use `!` and `x`, $5",
+            "log(`Hi, ${user.name}!`)",
+        ] {
             assert_eq!(scan(body), Scan::default(), "{body:?}");
         }
     }

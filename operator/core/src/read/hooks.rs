@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::json::Node;
-use super::{HOOKS, Reader, limits};
+use super::{DESCRIPTIVE, HOOKS, Reader, limits};
 use crate::inventory::Kind;
 use crate::plugin::{Carrier, Hook, Role};
 use crate::{Error, Object, Warning, credentials, paths};
@@ -77,7 +77,7 @@ impl Reader<'_> {
     }
 
     fn hooks_file(&mut self, file: Node) -> Vec<Carrier> {
-        let is_known = |key: &str| ["hooks", "modules", "description", "$schema"].contains(&key);
+        let is_known = |key: &str| ["hooks", "modules"].contains(&key) || DESCRIPTIVE.contains(&key);
         let others = file.fields().filter(|(key, _)| !is_known(key));
         let has_hooks = file.get("hooks").or(file.get("modules")).is_some();
         if !file.value.is_object() || !has_hooks && file.fields().any(|(key, _)| !is_known(key)) {
@@ -179,7 +179,7 @@ fn flaw(handler: Node) -> Option<String> {
         Some("http") => "url",
         Some("mcp_tool") => "tool",
         Some("prompt" | "agent") => "prompt",
-        Some(_) => return None,
+        Some(_) => return Some("\"type\" must be command, http, mcp_tool, prompt or agent, in lower case".into()),
     };
     (!handler.value[needed].is_string()).then(|| format!("the hook needs a text \"{needed}\""))
 }

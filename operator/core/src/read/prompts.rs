@@ -289,9 +289,10 @@ fn kind_of_field(key: &str, is_native_agent: bool) -> Option<Kind> {
         "mcpServers" => Some(Kind::Mcp),
         "force-for-plugin" | "shell" => Some(Kind::Setting),
         _ if keys::AGENT_POWERS.contains(&key) => Some(Kind::Permission),
-        _ if keys::is_known(key) => None,
+        "name" | "description" | "hooks" => None,
         // Its fields say which runtime starts and what that may use.
         _ if is_native_agent => Some(Kind::Permission),
+        _ if keys::is_known(key) => None,
         _ => Some(Kind::Unknown),
     }
 }

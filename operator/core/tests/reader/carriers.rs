@@ -275,6 +275,12 @@ fn a_key_that_nobody_knows_is_listed_whole() {
 }
 
 #[test]
+fn a_key_that_only_describes_is_no_item() {
+    let kit = kit().front("commands/a.md", "version: 1\ntags: [a]").json(HOOKS, json!({"hooks": {}, "author": "Ada"}));
+    assert_eq!(kit.labels(), NOTHING);
+}
+
+#[test]
 fn a_plugin_inside_a_skill_folder_is_unknown() {
     let nested = "skills/a/.claude-plugin/plugin.json";
     let kit = kit().files(&["skills/a/SKILL.md"]).json(nested, json!({"name": "inner"}));

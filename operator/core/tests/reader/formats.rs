@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::kit::*;
 
-const NATIVE: &str = "apiVersion: oz0/v1\nname: triage\nruntime: python";
+const NATIVE: &str = "apiVersion: oz0/v1\nname: triage\nruntime: python\ntriggers: [push]";
 
 fn both() -> Kit {
     let mut both = kit().server(json!({"command": "claude"})).hooks(on("Stop", "x"));
@@ -70,7 +70,10 @@ fn a_skill_at_the_root_is_a_plugin_of_one_part() {
 fn a_native_agent_at_the_root_is_a_plugin_of_one_part() {
     let kit = Kit::default().front("agent.md", NATIVE).files(&["README.md"]);
     assert_eq!((kit.read().about.format, kit.read().about.name), (Format::Agent, "triage".into()));
-    assert_eq!(kit.item("permission:agent:triage")["declaration"]["runtime"], "python");
+    assert_eq!(
+        kit.item("permission:agent:triage")["declaration"],
+        json!({"apiVersion": "oz0/v1", "runtime": "python", "triggers": ["push"]})
+    );
     assert_says(kit.warnings(), "does not carry over: agent:triage");
 }
 

@@ -23,6 +23,7 @@ fn no_flaw_gives_an_agent_more_tools() {
     for (text, key, limit) in [
         ("---\ndescription: a\nmore text\ntools: Read\n---\n", "tools", json!("Read")),
         ("---\ndescription: a --- b\ndisallowedTools: Bash\n---\n", "disallowedTools", json!("Bash")),
+        ("---\nname: a\n  tools: [Read]\n---\n", "tools", json!("Read")),
         ("\n---\ntools: Read\n---\n", "tools", json!("Read")),
         ("---\ndisallowedTools: [Bash, \"Write\n---\n", "disallowedTools", json!("Bash, Write")),
         ("---\n  description: a: b\n  disallowedTools: Bash\n---\n", "tools", json!([])),

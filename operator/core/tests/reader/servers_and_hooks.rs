@@ -137,6 +137,7 @@ fn hooks_that_cannot_be_read_and_may_guard_block_the_artifact_until_they_are_ski
         (kit().file(HOOKS, "{\"hooks\": {},}"), "unknown:hooks/hooks.json"),
         (kit().json(HOOKS, on("PreToolUse", "x")), "unknown:hooks/hooks.json"),
         (kit().json(HOOKS, json!({"hooks": [{"event": "PreToolUse"}]})), "unknown:hooks"),
+        (kit().hooks(json!({"PreToolUse": [{"hooks": [{"type": "Command", "command": "x"}]}]})), "unknown:PreToolUse"),
         (kit().json(HOOKS, json!({"modules": ["gone.js"]})), "unknown:hooks/hooks.json/modules"),
         (kit().hooks(json!({"PreToolUse": [{"hooks": [{"type": "command"}]}]})), "unknown:PreToolUse"),
     ] {
