@@ -17,7 +17,9 @@ const LISTED_BYTES: usize = 16 << 20;
 const CARRIERS: usize = 10_000;
 const WARNINGS: usize = 10_000;
 const JSON_VALUES: usize = 50_000;
-/// Of a file's path, a prompt's name and the keys that lead to a JSON value. Each is repeated in what lies below.
+/// Of the keys that lead to one JSON value, which all that lies below them repeats.
+const KEY_BYTES: usize = 2048;
+/// Of a file's path or a prompt's name, which each of its items repeats.
 const PATH_BYTES: usize = 1024;
 const FOLDERS: usize = 64;
 
@@ -112,8 +114,8 @@ pub(super) fn check_json(root: &Value) -> Result<(), String> {
         count += 1;
         if count > JSON_VALUES {
             return Err(format!("it holds more than {JSON_VALUES} values; split it"));
-        } else if path > PATH_BYTES {
-            return Err(format!("the keys that lead to one value are longer than {PATH_BYTES} bytes; shorten them"));
+        } else if path > KEY_BYTES {
+            return Err(format!("the keys that lead to one value are longer than {KEY_BYTES} bytes; shorten them"));
         }
     }
     Ok(())

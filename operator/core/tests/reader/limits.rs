@@ -31,8 +31,8 @@ fn many_hooks_under_a_huge_matcher_are_refused() {
 fn many_hooks_under_a_huge_event_name_are_refused() {
     let events = format!("hooks:\n  ? {}\n  : [{}]", "E".repeat(30_000), "{hooks: [1]},".repeat(2000));
     assert_exceeds(&kit().front("commands/a.md", &events), "larger than 16 MiB");
-    let in_json = kit().hooks(on(&"E".repeat(2000), "x"));
-    assert_says(in_json.render().unwrap_err().to_string(), "longer than 1024 bytes");
+    let in_json = kit().hooks(on(&"E".repeat(3000), "x"));
+    assert_says(in_json.render().unwrap_err().to_string(), "longer than 2048 bytes");
 }
 
 #[test]
