@@ -1,0 +1,1 @@
+"""Real servers on loopback for plugate's tests, demo and measurements."""

@@ -1,0 +1,106 @@
+"""What must hold of every status ever written: kstatus's rules, then plugate's own."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from harness.state import State
+
+STALLING = {
+    "InventoryNotAccepted",
+    "InventoryChanged",
+    "InvalidPlugin",
+    "InvalidSpec",
+    "LimitExceeded",
+    "PolicyDenied",
+    "Suspended",
+    "ToolClash",
+}
+RETRYING = {"FetchFailed", "RevisionUnavailable", "StorageFailed"}
+
+# For each reason: Ready's status, and which of Reconciling and Stalled goes with it.
+SHAPES: dict[str, tuple[str, set[str]]] = {
+    "Installed": ("True", set()),
+    "Progressing": ("Unknown", {"Reconciling"}),
+    **dict.fromkeys(STALLING, ("False", {"Stalled"})),
+    **dict.fromkeys(RETRYING, ("False", {"Reconciling"})),
+}
+
+# The bound is "about 64 KiB".
+MAX_STATUS_BYTES = 72 * 1024
+
+
+def violations(history: Iterable[State]) -> list[str]:
+    """The rules that these versions break, oldest first."""
+    found: list[str] = []
+    latest: dict[str, State] = {}
+    for state in history:
+        uid = state.object["metadata"]["uid"]
+        broken = [*_alone(state), *_in_sequence(latest.get(uid, state), state)]
+        found += (f"{state.name} at generation {state.generation}: {rule}" for rule in broken)
+        latest[uid] = state
+    return found
+
+
+def hidden_characters(value: object) -> set[str]:
+    """The control and format characters in any string of a JSON value, line feeds aside."""
+    if isinstance(value, str):
+        return {each for each in set(value) - {"\n"} if unicodedata.category(each) in ("Cc", "Cf")}
+    if isinstance(value, dict):
+        return hidden_characters([*value, *value.values()])
+    if isinstance(value, list):
+        return {each for member in value for each in hidden_characters(member)}
+    return set()
+
+
+def _alone(state: State) -> Iterator[str]:
+    if "Ready" in state.conditions:
+        yield from _kstatus(state)
+        yield from _gate(state)
+    elif state.status != {"observedGeneration": -1}:
+        yield "without Ready, the status must be the default, or kstatus reads it as healthy"
+
+
+def _kstatus(state: State) -> Iterator[str]:
+    ready, observed = state.ready, state.status["observedGeneration"]
+    if len(state.conditions) != len(state.status["conditions"]):
+        yield "a condition is listed twice"
+    abnormal = {"Reconciling", "Stalled"} & set(state.conditions)
+    if not all(state.holds(name) for name in abnormal):
+        yield "Reconciling and Stalled must be removed rather than set to False"
+    if SHAPES.get(ready.reason) != (ready.status, abnormal):
+        yield f"{ready.reason} does not go with Ready={ready.status} and {sorted(abnormal)}"
+    if "Reconciling" not in abnormal and observed != ready.generation:
+        yield "a final verdict must advance observedGeneration, or kstatus reads it as in progress"
+    generations = [observed, *(each.generation for each in state.conditions.values())]
+    if any(each is None or each > state.generation for each in generations):
+        yield "an observedGeneration is missing, or ahead of the object"
+    if not ready.message:
+        yield "Ready has no message"
+
+
+def _gate(state: State) -> Iterator[str]:
+    status = state.status
+    if state.holds("Ready") and "installed" not in status:
+        yield "Ready, with nothing installed"
+    if state.reason and "installed" in status:
+        accepted = state.installed.digest == state.object["spec"].get("acceptInventory")
+        in_grace = "servedUntil" in status["installed"] and not state.holds("Ready")
+        if not accepted and not in_grace:
+            yield "the installed inventory is not the accepted one"
+    if hidden := hidden_characters(status):
+        yield f"hidden characters are not escaped: {sorted(hidden)}"
+    compact = json.dumps(status, separators=(",", ":"), ensure_ascii=False)
+    if len(compact.encode()) > MAX_STATUS_BYTES:
+        yield "the status is not bounded"
+
+
+def _in_sequence(before: State, after: State) -> Iterator[str]:
+    if after.status["observedGeneration"] < before.status["observedGeneration"]:
+        yield "observedGeneration went back"
+    for name in before.conditions.keys() & after.conditions.keys():
+        old, new = before.conditions[name], after.conditions[name]
+        if old.status == new.status and old.since != new.since:
+            yield f"lastTransitionTime of {name} moved without a transition"

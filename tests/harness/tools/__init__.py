@@ -1,0 +1,47 @@
+"""The pinned programs that the harness runs. Each is fetched into .tools/ on first use.
+
+None is taken from PATH, so that every machine tests against the same versions.
+"""
+
+from pathlib import Path
+
+from harness.tools import conda, npm, pypi
+
+SERVERS = ("etcd=3.4.16", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "openssl=3.6.5")
+SHELLCHECK = ("shellcheck=0.11.0",)
+
+# Releases that run on Python 3.9. mypy reads their sources, and as that version.
+PYTEST = ("pytest==8.4.2", "iniconfig==2.1.0", "packaging==25.0", "pluggy==1.6.0")
+LINTERS = ("mypy==1.19.1", "ruff==0.17.8", *PYTEST)
+
+CLAUDE_CODE_VERSION = "2.1.358"
+CLAUDE_CODE_INTEGRITY = {
+    "linux-x64": "hJzq7K+oWwLZAe6VlpCAvk2WE3ZQKybzSveBE3a+9VD5ICQHkoc+J5wu1aiabJuTafMImHES9i9CQYI6LfF1KA==",  # noqa: E501
+    "linux-arm64": "Ygp6cwBQruDgABJMGuNqU9vzBke06TY2XnS6TWr+7LgQfiKSBwqrrTFmKCICdVQRZIw1+Z8OToxAMqvUq+caEg==",  # noqa: E501
+    "darwin-x64": "4+KFh39Rxp5rUTftGUZS4abMb0rtfyhvRVd/6NWoktIBsE+lmfMMVMmGipq1NKS+oUIRRyvpqfkBM54PYA9quw==",  # noqa: E501
+    "darwin-arm64": "ygAGn2BPSlrr3kACiuPG5P3keIb4MEJaUFVWIdquH2Y+3cTrIwWKCowp1HqBfQi3UUS+q0YCMK0v3LqucM0Q2A==",  # noqa: E501
+}
+
+
+def program(name: str) -> Path:
+    """etcd, kube-apiserver, kubectl or openssl."""
+    return conda.environment("servers", SERVERS) / "bin" / name
+
+
+def shellcheck() -> Path:
+    return conda.environment("shellcheck", SHELLCHECK) / "bin/shellcheck"
+
+
+def pytest_packages() -> Path:
+    return pypi.packages("pytest", PYTEST)
+
+
+def linter_packages() -> Path:
+    return pypi.packages("linters", LINTERS)
+
+
+def claude_code() -> Path:
+    """Claude Code's native binary, which needs no Node.js."""
+    platform = npm.platform_name()
+    package = f"@anthropic-ai/claude-code-{platform}"
+    return npm.package(package, CLAUDE_CODE_VERSION, CLAUDE_CODE_INTEGRITY[platform]) / "claude"

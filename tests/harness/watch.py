@@ -1,0 +1,65 @@
+"""Every version of every PluginInstall, from a watch on the API server."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import json
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness import installs, web
+from harness.api import Api, Json
+from harness.state import State
+from harness.waiting import wait_for
+
+
+class Sighting(NamedTuple):
+    time: float
+    state: State
+
+
+def start_watch(api: Api) -> http.client.HTTPConnection:
+    url = f"{api.url}{installs.collection()}?watch=1&resourceVersion=0"
+    return web.send("GET", url, api.token, api.tls)
+
+
+@contextlib.contextmanager
+def watch_installs(api: Api) -> Iterator[list[Sighting]]:
+    """Yield a list that grows as versions arrive, each with its time on the monotonic clock."""
+    connection = start_watch(api)
+    channel, response = connection.sock, connection.getresponse()
+    assert response.status == 200, response.read()
+    channel.settimeout(None)
+    sightings: list[Sighting] = []
+    closing = threading.Event()
+
+    def follow() -> None:
+        with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
+            for event in map(json.loads, response):
+                if event["type"] in ("ADDED", "MODIFIED"):
+                    sightings.append(Sighting(time.monotonic(), State(event["object"])))
+        assert closing.is_set(), "the watch ended early, so versions were missed"
+
+    thread = threading.Thread(target=follow, daemon=True)
+    thread.start()
+    try:
+        yield sightings
+        present = {_version(each) for each in api.get(installs.collection())["items"]}
+        wait_for(
+            "the watch to catch up",
+            lambda: present <= {_version(state.object) for _, state in sightings},
+        )
+    finally:
+        closing.set()
+        with contextlib.suppress(OSError):
+            channel.shutdown(socket.SHUT_RDWR)
+        thread.join()
+        connection.close()
+
+
+def _version(install: Json) -> str:
+    return str(install["metadata"]["resourceVersion"])

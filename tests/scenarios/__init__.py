@@ -1,0 +1,1 @@
+"""What `make demo`, `make playground` and `make marketplace` run."""
