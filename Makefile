@@ -1,0 +1,63 @@
+# Needs Rust, git, make and Python 3.9 or later. Other tools are fetched into .tools/ when absent.
+# Set PLUGATE to run a binary of your own in the place of a fresh build.
+
+PYTHON ?= python3
+PLUGINS ?= plugins
+CARGO_TARGET_DIR ?= target
+
+debug := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/debug/plugate)
+release := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/release/plugate)
+python := PYTHONPATH=tests $(PYTHON)
+tool := $(python) -m harness.tools
+python_sources := tests examples
+
+.PHONY: help build release demo playground test unit e2e marketplace lint lint-rust lint-scripts crds
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+
+demo: build ## Take a plugin through refusal, acceptance and a changed hook, on a real API server
+	@PLUGATE="$(debug)" $(python) -m scenarios.demo
+
+playground: build ## Keep that cluster up, and print a KUBECONFIG and what to try
+	@PLUGATE="$(debug)" $(python) -m scenarios.playground
+
+test: unit e2e ## Run every test
+
+unit: ## Run the Rust tests
+	cargo test --workspace --locked
+
+e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
+	PLUGATE="$(debug)" $(tool) pytest tests $(ARGS)
+
+marketplace: release ## Time every plugin of a local repository: REPO=path [PLUGINS=plugins]
+	@PLUGATE="$(release)" $(python) -m scenarios.marketplace "$(REPO)" "$(PLUGINS)"
+
+ifneq ($(filter marketplace,$(MAKECMDGOALS)),)
+ifndef REPO
+$(error name a bare repository or a checkout: make marketplace REPO=path)
+endif
+endif
+
+lint: lint-rust lint-scripts ## Check formatting, lints and types
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --workspace --locked --all-targets -- -D warnings
+
+lint-scripts:
+	$(tool) shellcheck .ci/run
+	$(tool) ruff format --config tests/pyproject.toml --check $(python_sources)
+	$(tool) ruff check --config tests/pyproject.toml $(python_sources)
+	$(tool) mypy --config-file tests/pyproject.toml $(python_sources)
+
+crds: ## Write crds/ anew from the Rust types
+	cargo run -q -p plugate-api --example crds > crds/plugininstalls.yaml.new \
+		|| { rm crds/plugininstalls.yaml.new; exit 1; }
+	mv crds/plugininstalls.yaml.new crds/plugininstalls.yaml
+
+build:
+	$(if $(PLUGATE),@:,cargo build --locked --bin plugate)
+
+release:
+	$(if $(PLUGATE),@:,cargo build --locked --release --bin plugate)
