@@ -17,6 +17,7 @@ mod paths;
 mod placeholder;
 pub mod plugin;
 mod read;
+pub mod set;
 pub mod target;
 pub mod text;
 mod tree;
