@@ -51,7 +51,8 @@ def keep_up(stack: Stack) -> None:
 
     folder = cluster.sandbox.folder("playground")
     (folder / "bin").mkdir()
-    (folder / "bin/kubectl").symlink_to(tools.program("kubectl"))
+    for name in ("kubectl", "curl"):
+        (folder / "bin" / name).symlink_to(tools.program(name))
     (folder / "bin/plugate").symlink_to(plugate())
     (folder / "review-kit.yaml").write_text(example("review-kit.yaml", repository))
     author = ["--config=user.name=playground", "--config=user.email=playground@example.com"]

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from harness.tools import conda, npm, pypi
 
-SERVERS = ("etcd=3.4.16", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "openssl=3.6.5")
+SERVERS = (
+    "etcd=3.4.16",
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "openssl=3.6.5",
+    "curl=8.23.0",
+)
 SHELLCHECK = ("shellcheck=0.11.0",)
 
 # Releases that run on Python 3.9. mypy reads their sources, and as that version.
@@ -24,7 +30,7 @@ CLAUDE_CODE_INTEGRITY = {
 
 
 def program(name: str) -> Path:
-    """etcd, kube-apiserver, kubectl or openssl."""
+    """etcd, kube-apiserver, kubectl, openssl or curl."""
     return conda.environment("servers", SERVERS) / "bin" / name
 
 
