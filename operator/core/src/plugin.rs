@@ -30,6 +30,8 @@ pub struct Plugin {
     pub overlay: Overlay,
     pub options: Options,
     pub parts: Parts,
+    /// All that its live parts need locked or unpacked, whether the tree has it yet or not. Sorted.
+    pub floats: Vec<crate::Float>,
     pub warnings: Vec<Warning>,
 }
 

@@ -6,7 +6,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::Digest;
+use crate::marketplace::declared;
+use crate::read::MANIFEST;
+use crate::{Digest, Object};
 
 /// A regular file. Its owner and times are not kept, so they cannot change a digest.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,6 +61,12 @@ pub struct Tree {
     pub folder: Option<String>,
     pub files: Files,
     pub gaps: BTreeMap<String, Gap>,
+    /// What its marketplace entry declares: [`Entry::declared`](crate::marketplace::Entry::declared).
+    pub entry: Option<Object>,
+    /// What each [`Float::key`](crate::Float::key) is locked to. Reading ignores any other key.
+    pub pins: BTreeMap<String, String>,
+    /// Unpacked MCP bundles, by the path or the URL that their [`Float`](crate::Float) holds.
+    pub bundles: BTreeMap<String, Tree>,
     /// What the source says beside the files, such as that a version is deprecated. It can change while
     /// the content does not, so it is no part of the ID and is not stored.
     pub notices: Vec<String>,
@@ -68,6 +76,18 @@ impl Tree {
     /// Identifies the content. Status and the store keep it, so its form is frozen.
     pub fn id(&self) -> Digest {
         let files: Vec<_> = self.files.iter().map(|(path, file)| json!([path, file.executable, file.digest])).collect();
-        Digest::of_json(&json!({"folder": self.folder, "files": files, "gaps": self.gaps}))
+        let mut content = json!({"folder": self.folder, "files": files, "gaps": self.gaps});
+        // A manifest describes its plugin, so what the entry says of it then changes nothing.
+        let has_manifest = self.files.contains_key(MANIFEST);
+        let entry = self.entry.iter().flatten().filter(|(key, _)| !(has_manifest && declared::describes(key)));
+        let optional: [(&str, Object); 3] = [
+            ("entry", entry.map(|(key, value)| (key.clone(), value.clone())).collect()),
+            ("pins", self.pins.iter().map(|(key, pin)| (key.clone(), json!(pin))).collect()),
+            ("bundles", self.bundles.iter().map(|(key, bundle)| (key.clone(), json!(bundle.id()))).collect()),
+        ];
+        for (key, fields) in optional.into_iter().filter(|(_, fields)| !fields.is_empty()) {
+            content[key] = fields.into();
+        }
+        Digest::of_json(&content)
     }
 }

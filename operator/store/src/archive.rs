@@ -2,24 +2,60 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
+use std::iter::{self, Peekable};
 use std::path::Path;
 
 use bytes::Bytes;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use plugate_core::{File, Files, Gap, Tree};
+use plugate_core::{File, Files, Gap, Object, Tree};
 use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
 
-/// The first entry of a stored tree. The plugin's files follow below [`FILES`].
+/// The first entry of a stored tree. The plugin's files follow below [`FILES`], and then those of
+/// each bundle below `bundles/N/`, in the order of [`About::bundles`].
 const ABOUT: &str = "tree.json";
 const FILES: &str = "files/";
 
+/// All of a tree but its files.
 #[derive(Serialize, Deserialize)]
 struct About {
     folder: Option<String>,
     gaps: BTreeMap<String, Gap>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    entry: Option<Object>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pins: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    bundles: BTreeMap<String, About>,
+}
+
+impl About {
+    fn of(tree: &Tree) -> Self {
+        Self {
+            folder: tree.folder.clone(),
+            gaps: tree.gaps.clone(),
+            entry: tree.entry.clone(),
+            pins: tree.pins.clone(),
+            bundles: tree.bundles.iter().map(|(key, bundle)| (key.clone(), Self::of(bundle))).collect(),
+        }
+    }
+
+    /// Takes its files from the front of `stored`, where their paths start with `prefix`.
+    fn into_tree(self, prefix: &str, stored: &mut Peekable<impl Iterator<Item = (String, File)>>) -> Tree {
+        let Self { folder, gaps, entry, pins, bundles } = self;
+        let own = format!("{prefix}{FILES}");
+        let files = iter::from_fn(|| stored.next_if(|(path, _)| path.starts_with(&own)));
+        let files = files.map(|(mut path, file)| (path.split_off(own.len()), file)).collect();
+        let bundles = bundles.into_iter().enumerate();
+        let bundles = bundles.map(|(at, (key, about))| (key, about.into_tree(&bundle_prefix(prefix, at), stored)));
+        Tree { folder, files, gaps, entry, pins, bundles: bundles.collect(), notices: Vec::new() }
+    }
+}
+
+fn bundle_prefix(prefix: &str, at: usize) -> String {
+    format!("{prefix}bundles/{at}/")
 }
 
 fn append(tar: &mut Builder<impl Write>, path: &str, bytes: &[u8], executable: bool) -> io::Result<()> {
@@ -35,12 +71,16 @@ fn append(tar: &mut Builder<impl Write>, path: &str, bytes: &[u8], executable: b
 
 pub(crate) fn write_tree(tree: &Tree, to: &mut dyn Write) -> io::Result<()> {
     let mut tar = Builder::new(to);
-    let about = About { folder: tree.folder.clone(), gaps: tree.gaps.clone() };
-    append(&mut tar, ABOUT, &serde_json::to_vec(&about)?, false)?;
-    for (path, file) in &tree.files {
-        append(&mut tar, &format!("{FILES}{path}"), file.bytes(), file.executable())?;
-    }
+    append(&mut tar, ABOUT, &serde_json::to_vec(&About::of(tree))?, false)?;
+    append_files(&mut tar, "", tree)?;
     tar.finish()
+}
+
+fn append_files(tar: &mut Builder<impl Write>, prefix: &str, tree: &Tree) -> io::Result<()> {
+    for (path, file) in &tree.files {
+        append(tar, &format!("{prefix}{FILES}{path}"), file.bytes(), file.executable())?;
+    }
+    tree.bundles.values().enumerate().try_for_each(|(at, bundle)| append_files(tar, &bundle_prefix(prefix, at), bundle))
 }
 
 /// `None` if what was read is no tree.
@@ -54,15 +94,17 @@ pub(crate) fn read_tree(mut from: impl Read) -> io::Result<Option<Tree>> {
 fn parse_tree(bytes: &Bytes) -> Option<Tree> {
     let mut archive = Archive::new(io::Cursor::new(bytes));
     let mut entries = archive.entries_with_seek().ok()?;
-    let About { folder, gaps } = serde_json::from_reader(entries.next()?.ok()?).ok()?;
+    let about: About = serde_json::from_reader(entries.next()?.ok()?).ok()?;
     let files = entries.map(|entry| {
         let entry = entry.ok()?;
         let start = usize::try_from(entry.raw_file_position()).ok()?;
         let content = bytes.get(start..)?.get(..usize::try_from(entry.size()).ok()?)?;
-        let path = str::from_utf8(&entry.path_bytes()).ok()?.strip_prefix(FILES)?.to_owned();
+        let path = str::from_utf8(&entry.path_bytes()).ok()?.to_owned();
         Some((path, File::new(bytes.slice_ref(content), entry.header().mode().ok()? & 0o100 != 0)))
     });
-    Some(Tree { folder, gaps, files: files.collect::<Option<_>>()?, ..Tree::default() })
+    let mut stored = files.collect::<Option<Vec<_>>>()?.into_iter().peekable();
+    let tree = about.into_tree("", &mut stored);
+    stored.next().is_none().then_some(tree)
 }
 
 pub(crate) fn pack(files: &Files) -> io::Result<Vec<u8>> {

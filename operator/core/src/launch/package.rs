@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::spec::Spec;
+
 /// Where a package is published.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Ecosystem {
@@ -22,6 +24,24 @@ pub struct Package {
 }
 
 impl Package {
+    /// What a launcher of `ecosystem` makes of `word`, if that is a registry's package with no placeholder.
+    pub(crate) fn read(ecosystem: Ecosystem, word: &str) -> Option<Self> {
+        match Spec::read(ecosystem, word) {
+            Spec::Registry(package) => Some(package),
+            Spec::Indirect(_) | Spec::Local | Spec::Elsewhere => None,
+        }
+    }
+
+    /// The reverse of `Display`.
+    pub(crate) fn from_key(key: &str) -> Option<Self> {
+        match key.split_once(':')? {
+            ("npm", word) => Self::read(Ecosystem::Npm, word),
+            ("pypi", word) => Self::read(Ecosystem::Pypi, word),
+            ("oci", word) => Self::read(Ecosystem::Oci, word),
+            _ => None,
+        }
+    }
+
     /// Whether the version names one release, or one image by its digest.
     pub fn is_exact(&self) -> bool {
         self.exact_version().is_some()

@@ -81,7 +81,20 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
     reader.finish()?;
     let Reader { layout, prompts, carriers, withheld, parts, warnings, .. } = reader;
     let options = options.clone();
-    Ok(Plugin { about, tree, description, layout, prompts, carriers, withheld, overlay, options, parts, warnings })
+    Ok(Plugin {
+        about,
+        tree,
+        description,
+        layout,
+        prompts,
+        carriers,
+        withheld,
+        overlay,
+        options,
+        parts,
+        floats: Vec::new(),
+        warnings,
+    })
 }
 
 /// A plugin while it is read. Each sibling module adds the methods for one kind of part.
