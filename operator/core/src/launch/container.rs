@@ -29,6 +29,8 @@ pub(super) fn variable(name: &str) -> Option<String> {
 pub(super) struct ContainerRun<'a> {
     flags: Flags<'a>,
     pub image: Spec,
+    /// The argument that names the image.
+    pub word: Option<&'a str>,
     args: &'a [String],
 }
 
@@ -40,11 +42,12 @@ impl<'a> ContainerRun<'a> {
         ["run", "container run"].into_iter().find_map(|subcommand| {
             let mut flags = Flags::default();
             let rest = flags.read_subcommand(&tables::CONTAINER_CLIENT, subcommand, args)?;
-            let (image, args) = match flags.read(&tables::CONTAINER_RUN, rest) {
-                [image, args @ ..] => (Spec::read(Ecosystem::Oci, image), args),
-                [] => (Spec::Elsewhere, [].as_slice()),
+            let (word, args) = match flags.read(&tables::CONTAINER_RUN, rest) {
+                [image, args @ ..] => (Some(image.as_str()), args),
+                [] => (None, [].as_slice()),
             };
-            Some(Self { flags, image, args })
+            let image = word.map_or(Spec::Elsewhere, |word| Spec::read(Ecosystem::Oci, word));
+            Some(Self { flags, image, word, args })
         })
     }
 

@@ -28,6 +28,8 @@ pub(super) struct PackageRun<'a> {
     pub flags: Flags<'a>,
     /// What is run: the packages named apart, else the first operand.
     pub specs: Vec<Spec>,
+    /// The text of each of `specs` that names a package, as a slice of its argument.
+    pub words: Vec<&'a str>,
     /// The package or its command, then the arguments.
     pub operands: Vec<String>,
 }
@@ -38,19 +40,25 @@ impl<'a> PackageRun<'a> {
             let mut flags = Flags::default();
             let rest = flags.read_subcommand(grammar, subcommand, args)?;
             // npm alone goes on reading its own flags after the package.
-            let operands: Vec<String> = match program {
-                "npm" => flags.read_throughout(grammar, rest).into_iter().cloned().collect(),
-                _ => flags.read(grammar, rest).to_vec(),
+            let operands: Vec<&String> = match program {
+                "npm" => flags.read_throughout(grammar, rest),
+                _ => flags.read(grammar, rest).iter().collect(),
             };
-            let mut specs: Vec<_> = flags.values(Role::Package).map(|text| Spec::read(*ecosystem, text)).collect();
-            if specs.is_empty() {
-                specs.extend(operands.first().map(|text| match Spec::read(*ecosystem, text) {
+            let mut words: Vec<_> = flags.values(Role::Package).collect();
+            let mut specs: Vec<_> = words.iter().map(|text| Spec::read(*ecosystem, text)).collect();
+            if let Some(first) = operands.first().filter(|_| specs.is_empty()) {
+                specs.push(match Spec::read(*ecosystem, first) {
                     // uv takes this name for an interpreter to download.
                     Spec::Registry(package) if package.ecosystem == Pypi && package.name == "python" => Spec::Elsewhere,
-                    spec => spec,
-                }));
+                    spec => {
+                        // With a shell flag and no package, the operands are a script.
+                        words.extend((!flags.has(Role::Script)).then_some(first.as_str()));
+                        spec
+                    }
+                });
             }
-            Some(Self { ecosystem: *ecosystem, flags, specs, operands })
+            let operands = operands.into_iter().cloned().collect();
+            Some(Self { ecosystem: *ecosystem, flags, specs, words, operands })
         })
     }
 
