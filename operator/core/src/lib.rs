@@ -21,6 +21,7 @@ mod placeholder;
 pub mod plugin;
 mod read;
 mod rules;
+pub mod set;
 pub mod target;
 pub mod text;
 mod tree;
