@@ -340,6 +340,7 @@ spec:
                         - agent-plugin
                         - skill
                         - agent
+                        - mcp-registry
                         type: string
                       formatVersion:
                         description: The version of that format.
@@ -591,6 +592,7 @@ spec:
                         - agent-plugin
                         - skill
                         - agent
+                        - mcp-registry
                         type: string
                       formatVersion:
                         description: The version of that format.

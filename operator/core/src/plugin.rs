@@ -1,6 +1,6 @@
 //! A plugin as it was read, whatever its format.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use crate::inventory::Kind;
 use crate::launch::{Invocation, Reach};
 pub use crate::markdown::Markdown;
 pub use crate::overlay::Overlay;
-use crate::{Object, Options, Place, Tree, Warning};
+use crate::{Float, Object, Options, Place, Tree, Warning};
 
 #[derive(Debug, Clone)]
 pub struct Plugin {
@@ -31,7 +31,7 @@ pub struct Plugin {
     pub options: Options,
     pub parts: Parts,
     /// All that its live parts need locked or unpacked, whether the tree has it yet or not. Sorted.
-    pub floats: Vec<crate::Float>,
+    pub floats: Vec<Float>,
     pub warnings: Vec<Warning>,
 }
 
@@ -59,6 +59,8 @@ pub enum Format {
     Skill,
     // A Markdown agent with `apiVersion: oz0/v1` at the root.
     Agent,
+    // A `server.json` at the root.
+    McpRegistry,
 }
 
 impl Format {
@@ -68,6 +70,7 @@ impl Format {
             Self::ClaudeCode | Self::Skill => "2.1.358",
             Self::AgentPlugin => "1.0.0",
             Self::Agent => crate::overlay::API_VERSION,
+            Self::McpRegistry => "2025-12-11",
         }
     }
 }
@@ -153,6 +156,27 @@ pub struct Carrier {
     pub reach: Reach,
     pub secrets: BTreeSet<String>,
     pub standing: Standing,
+    /// The MCP bundle that it is, or whose server it is, if that can be unpacked.
+    pub bundle: Option<Bundle>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Bundle {
+    pub float: Float,
+    /// Where artifacts hold its files, once it is unpacked and read.
+    pub folder: Option<String>,
+}
+
+impl Bundle {
+    pub(crate) const MANIFEST: &str = "manifest.json";
+
+    /// Its key in [`Tree::bundles`].
+    pub fn key(&self) -> &str {
+        match &self.float {
+            Float::BundleUrl(key) | Float::BundleFile(key) => key,
+            Float::Package(package) => &package.name,
+        }
+    }
 }
 
 impl Carrier {
@@ -178,7 +202,7 @@ pub enum Standing {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Role {
     Server(Server),
-    /// An MCP bundle among the plugin's files.
+    /// An MCP bundle among the plugin's files that is not unpacked.
     Bundle(String),
     /// A hook of the plugin as a whole.
     Hook,
@@ -197,6 +221,8 @@ pub enum Role {
     Files,
     /// It is listed for the reviewer, and has nothing of its own to write.
     Listed,
+    /// The fields of a marketplace entry that choose the plugin's prompts. It runs nothing itself.
+    Entry,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -270,4 +296,23 @@ pub(crate) fn slug(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
     if slug.is_empty() { "unnamed".to_owned() } else { slug }
+}
+
+/// Gives each name its [`slug`], and the second of one slug `-2`.
+#[derive(Default)]
+pub(crate) struct Slugs {
+    taken: HashSet<String>,
+    last_suffix: HashMap<String, usize>,
+}
+
+impl Slugs {
+    pub fn next(&mut self, name: &str) -> String {
+        let plain = slug(name);
+        let (mut id, suffix) = (plain.clone(), self.last_suffix.entry(plain.clone()).or_insert(1));
+        while !self.taken.insert(id.clone()) {
+            *suffix += 1;
+            id = format!("{plain}-{suffix}");
+        }
+        id
+    }
 }

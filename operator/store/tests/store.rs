@@ -41,6 +41,21 @@ fn a_tree_comes_back_as_it_went_in() {
     assert_eq!(store.tree(Digest::of("another")).unwrap(), None);
 }
 
+#[test]
+fn a_trees_entry_pins_and_bundles_are_kept_and_each_changes_its_id() {
+    let (_folder, store) = store();
+    let entry = Some([("name".to_owned(), "kit".into())].into_iter().collect());
+    let pins = [("npm:db".to_owned(), "1.0.0".to_owned())].into();
+    let bundle =
+        |at: usize| (format!("https://dl.example/../{at}.mcpb"), if at == 3 { Tree::default() } else { tree() });
+    let bundles = (0..12).map(bundle).collect();
+    for whole in [Tree { entry, ..tree() }, Tree { pins, ..tree() }, Tree { bundles, ..tree() }] {
+        let id = store.put_tree(&whole).unwrap();
+        assert_ne!(id, tree().id());
+        assert_eq!(store.tree(id).unwrap(), Some(whole));
+    }
+}
+
 /// A lost store is rebuilt to the bytes that status names, so neither value may drift with a dependency.
 #[test]
 fn the_stored_bytes_are_frozen() {

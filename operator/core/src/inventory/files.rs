@@ -22,8 +22,13 @@ const NOTICES: [&str; 4] = ["README", "LICENSE", "NOTICE", "CHANGELOG"];
 pub struct Listing(pub BTreeMap<String, (bool, Digest)>);
 
 impl Listing {
-    pub(super) fn of(tree: &Tree) -> Self {
+    pub(crate) fn of(tree: &Tree) -> Self {
         Self(tree.files.iter().map(|(path, file)| (path.clone(), (file.executable(), file.digest()))).collect())
+    }
+
+    /// The digest of one row for each file.
+    pub(crate) fn digest(&self) -> Digest {
+        Digest::of_json(&self.0.iter().map(|(path, (executable, digest))| json!([path, executable, digest])).collect())
     }
 }
 
@@ -39,21 +44,22 @@ fn is_notice(stem: &str) -> bool {
 }
 
 pub(super) fn item(plugin: &Plugin, listing: &Listing, items: &[Item]) -> Option<Item> {
-    let rows = listing.0.iter();
-    let (id, rows): (_, Value) = if runs_locally(plugin, items) {
-        ("all", rows.map(|(path, (executable, digest))| json!([path, executable, digest])).collect())
+    let (id, digest) = if runs_locally(plugin, items) {
+        ("all", listing.digest())
     } else if plugin.options.review == Review::All {
         let is_part = |path: &str| plugin.prompts.iter().any(|prompt| prompt.path.as_deref() == Some(path));
-        let covered = rows
+        let covered = listing
+            .0
+            .iter()
             .filter(|(path, _)| path.contains('/') || !is_notice(paths::stem_and_extension(path).0) || is_part(path));
         let row = |(path, (executable, digest)): (&String, &(bool, Digest))| {
             json!([path, executable, manifest_digest(plugin, path).unwrap_or(*digest)])
         };
-        ("content", covered.map(row).collect())
+        ("content", Digest::of_json(&covered.map(row).collect()))
     } else {
         return None;
     };
-    Some(Item { digest: Some(Digest::of_json(&rows)), ..Item::new(Kind::Files, id, Value::Null) })
+    Some(Item { digest: Some(digest), ..Item::new(Kind::Files, id, Value::Null) })
 }
 
 fn runs_locally(plugin: &Plugin, items: &[Item]) -> bool {
@@ -63,6 +69,7 @@ fn runs_locally(plugin: &Plugin, items: &[Item]) -> bool {
         }
         // An agent that declares nothing works with the tools of the session that calls it.
         Role::InPrompt => carrier.kind == Kind::Permission && carrier.declaration.listed == json!({}),
+        Role::Entry => true,
         _ => false,
     };
     items.len() > plugin.carriers.iter().filter(|carrier| is_quiet(carrier)).count()

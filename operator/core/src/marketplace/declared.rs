@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::quote;
 use crate::Object;
-use crate::read::DESCRIPTIVE;
+use crate::read::{DESCRIPTIVE, HARMLESS};
 
 /// Ours: present when the entry's source is the marketplace's own folder.
 pub(crate) const AT_ROOT: &str = "atRoot";
@@ -34,12 +34,9 @@ pub(crate) const PARTS: [&str; 16] = [
 /// What places an entry in its list and says where to fetch it.
 const LISTING: [&str; 6] = ["source", "category", "tags", "relevance", "headers", "headersHelper"];
 
-/// Fields of a manifest that are neither parts nor in the frozen list of descriptive ones.
-const CLAIMS: [&str; 4] = ["defaultEnabled", "engines", "network", "types"];
-
 /// Whether a field counts only where the plugin has no manifest of its own.
 pub(crate) fn describes(key: &str) -> bool {
-    DESCRIPTIVE.contains(&key) || CLAIMS.contains(&key)
+    DESCRIPTIVE.contains(&key) || HARMLESS.contains(&key)
 }
 
 pub(super) fn of(entry: &Value, at_root: bool, notices: &mut Vec<String>) -> Result<Object, String> {

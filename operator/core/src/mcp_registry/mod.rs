@@ -37,7 +37,7 @@ pub fn can_install(server: &Value) -> Result<(), String> {
 }
 
 /// The server's name, if it has the registry's form `namespace/name`.
-pub(crate) fn name(server: &Value) -> Option<&str> {
+fn name(server: &Value) -> Option<&str> {
     let is_part = |part: &str| {
         !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
     };

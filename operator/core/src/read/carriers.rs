@@ -24,6 +24,7 @@ impl Carrier {
             reach: Reach::default(),
             secrets: BTreeSet::new(),
             standing: Standing::Live,
+            bundle: None,
         }
     }
 

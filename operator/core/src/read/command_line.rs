@@ -31,7 +31,7 @@ impl Reader<'_> {
             carrier.reach.unpinned |= unpinned;
         }
         carrier.secrets = secrets(carrier, runs);
-        if matches!(carrier.role, Role::Files | Role::Bundle(_))
+        if matches!(carrier.role, Role::Files | Role::Bundle(_) | Role::Entry)
             || carrier.kind == Kind::Permission && carrier.role != Role::InPrompt
         {
             return;
@@ -82,6 +82,7 @@ impl Reader<'_> {
             .flat_map(|text| text.split(|letter: char| letter.is_whitespace() || ";&|<>()`=,".contains(letter)));
         let words = carrier.reach.words.iter().map(|word| (word.as_str(), true));
         let mut missing = BTreeSet::new();
+        let unpacked = carrier.bundle.as_ref().and_then(|bundle| bundle.folder.as_deref());
         for (word, is_whole) in
             words.chain(pieces.map(|piece| (piece, false))).filter(|(word, _)| word.contains(['/', '.']))
         {
@@ -97,6 +98,7 @@ impl Reader<'_> {
                 carrier.files.insert(path);
             } else if is_whole
                 && rooted.is_some()
+                && unpacked.is_none_or(|folder| !path.starts_with(folder))
                 && !path.contains(['$', '*', ' ', ':'])
                 && !paths::exists(&self.tree.files, &path)
             {

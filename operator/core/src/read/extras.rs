@@ -102,7 +102,7 @@ impl Reader<'_> {
         }
     }
 
-    fn manifest_field(&mut self, key: &str, field: Node) {
+    pub(super) fn manifest_field(&mut self, key: &str, field: Node) {
         let is_component = Component::ALL.iter().any(|component| component.manifest_key() == key);
         if is_component || [&READ_BY_NAME[..], &DESCRIPTIVE, &HARMLESS].iter().any(|keys| keys.contains(&key)) {
             return;

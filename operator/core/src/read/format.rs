@@ -3,14 +3,14 @@
 use super::discover::{SKILL_FILE, discover};
 use super::json::Node;
 use super::{HOOKS, LANGUAGE_SERVERS, MANIFEST, MONITORS, Reader, SERVERS};
+use crate::marketplace::FILE as MARKETPLACE;
 use crate::plugin::{Format, Layout};
-use crate::{Error, Tree, markdown, overlay, paths, text};
+use crate::{Error, Tree, markdown, mcp_registry, overlay, paths, text};
 
-pub(super) const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 const NAME_BYTES: usize = 128;
 
 /// The overlay's choice, else the first of: a Claude Code manifest, an Agent Plugins manifest,
-/// Claude Code's default folders, a skill at the root, an agent at the root.
+/// Claude Code's default folders, a skill at the root, an agent at the root, a `server.json`.
 pub(super) fn detect(reader: &Reader, claude: bool, portable: bool) -> Result<Format, Error> {
     let files = &reader.tree.files;
     let has_parts = || {
@@ -22,6 +22,7 @@ pub(super) fn detect(reader: &Reader, claude: bool, portable: bool) -> Result<Fo
         Format::AgentPlugin => portable,
         Format::Skill => files.contains_key(SKILL_FILE),
         Format::Agent => root_agents(reader.tree).next().is_some(),
+        Format::McpRegistry => files.contains_key(mcp_registry::FILE),
     };
     if let Some(format) = reader.overlay.import.as_ref().and_then(|import| import.format) {
         let chosen_here = reader.installer.import.as_ref().is_some_and(|import| import.format.is_some());
@@ -31,12 +32,16 @@ pub(super) fn detect(reader: &Reader, claude: bool, portable: bool) -> Result<Fo
         return if fits(format) { Ok(format) } else { Err(misfit()) };
     }
     let manifest = (portable && !claude).then_some(Format::AgentPlugin);
-    let guess = || [Format::ClaudeCode, Format::Skill, Format::Agent].into_iter().find(|format| fits(*format));
-    manifest.or_else(guess).ok_or_else(|| Error::InvalidPlugin(not_a_plugin(reader.tree)))
+    let guess = || {
+        [Format::ClaudeCode, Format::Skill, Format::Agent, Format::McpRegistry].into_iter().find(|format| fits(*format))
+    };
+    // Claude Code installs whatever an entry names.
+    let listed = reader.tree.entry.as_ref().map(|_| Format::ClaudeCode);
+    manifest.or_else(guess).or(listed).ok_or_else(|| Error::InvalidPlugin(not_a_plugin(reader.tree)))
 }
 
 /// The Markdown files at the root whose front matter makes them Orchestrator Zero agents.
-pub(super) fn root_agents(tree: &Tree) -> impl Iterator<Item = &str> {
+pub(crate) fn root_agents(tree: &Tree) -> impl Iterator<Item = &str> {
     let at_root =
         tree.files.iter().filter(|(path, _)| !path.contains('/') && paths::stem_and_extension(path).1 == "md");
     let agents = at_root.filter(|(_, file)| {
@@ -58,7 +63,7 @@ fn not_a_plugin(tree: &Tree) -> String {
     } else if let Some(first) = inside.next() {
         format!("{} are below it, so set the path to one, such as {first}", inside.count() + 1)
     } else if tree.files.contains_key(MARKETPLACE) {
-        "this is a marketplace, so set the path to the folder of one of its plugins".to_owned()
+        "this is a marketplace, so name one of its plugins with `source.plugin` or --plugin".to_owned()
     } else if tree.files.contains_key(overlay::FILE) {
         format!("its {} has no `import:` key, so it is a native manifest and needs no import", overlay::FILE)
     } else if let Some(gap) = tree.gaps.keys().next() {
@@ -89,12 +94,19 @@ pub(super) fn name(reader: &mut Reader, manifest: Node) -> Result<String, Error>
         let invalid = || reader.overlay_error(reader.installer.name.is_some(), rule(name));
         return if is_valid(name) { Ok(name.clone()) } else { Err(invalid()) };
     }
-    let name = match manifest.get("name") {
-        Some(field) => match field.value.as_str() {
+    let listed = reader.tree.entry.as_ref().and_then(|entry| entry.get("name")?.as_str());
+    let name = match (manifest.get("name").filter(|field| field.path != MARKETPLACE), listed) {
+        (Some(field), _) => match field.value.as_str() {
             Some(name) => name.to_owned(),
             None => return Err(Error::InvalidPlugin(format!("{}: `name` must be a string", field.place()))),
         },
-        None => {
+        (None, Some(listed)) => {
+            let name = listed.replace(is_refused, "-");
+            reader
+                .warn(None, format!("no manifest names the plugin, so it is named {name} after its marketplace entry"));
+            name
+        }
+        (None, None) => {
             let only_part = reader.prompts.first().filter(|_| matches!(reader.format, Format::Skill | Format::Agent));
             let own = only_part.map(|part| &part.name).filter(|name| !name.is_empty());
             let Some(name) = own.or(reader.tree.folder.as_ref()).map(|name| name.replace(is_refused, "-")) else {

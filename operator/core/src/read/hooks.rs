@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::entry::Entry;
 use super::json::Node;
 use super::{DESCRIPTIVE, HOOKS, Reader, limits};
 use crate::inventory::Kind;
@@ -56,10 +57,16 @@ pub(super) fn known_event(carrier: &Carrier) -> Option<String> {
 }
 
 impl Reader<'_> {
-    pub(super) fn read_hooks(&mut self, manifest: Node) -> Result<(), Error> {
+    pub(super) fn read_hooks(&mut self, manifest: Node, entry: &Entry) -> Result<(), Error> {
+        if let Some(events) = self.inline_hooks(entry) {
+            self.events("", events, &Role::Hook).into_iter().for_each(|carrier| self.carry_claude(carrier));
+        }
         self.merged(HOOKS, manifest.get("hooks"), |reader, node, is_file| {
             let carriers = if is_file { reader.hooks_file(node) } else { reader.events("", node, &Role::Hook) };
-            carriers.into_iter().for_each(|carrier| reader.carry_claude(carrier));
+            for carrier in carriers {
+                let carrier = reader.unless_replaced(entry, carrier);
+                reader.carry_claude(carrier);
+            }
             Ok(())
         })
     }

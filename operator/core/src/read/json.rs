@@ -43,6 +43,11 @@ impl Document {
         Self { path: place.file, value, lines: Lines { line: place.line.unwrap_or(1), children: HashMap::new() } }
     }
 
+    /// A value that was made from `path`, whose lines it does not know.
+    pub fn unplaced(path: &str, value: Value) -> Self {
+        Self { path: path.to_owned(), value, lines: Lines::default() }
+    }
+
     pub fn root(&self) -> Node<'_> {
         Node { path: &self.path, value: &self.value, lines: &self.lines }
     }
@@ -76,7 +81,7 @@ pub(super) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn place(self) -> Place {
-        Place::line(self.path, self.lines.line)
+        Place { file: self.path.to_owned(), line: Some(self.lines.line).filter(|line| *line > 0) }
     }
 
     fn child(self, key: &str, value: &'a Value) -> Self {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::json::{Document, Node};
 use super::{MANIFEST, Reader, agent_plugin};
 use crate::plugin::{Component, Format, Layout};
-use crate::{Error, Object, Warning, paths};
+use crate::{Error, Files, Object, Warning, paths};
 
 /// Fields of a manifest that describe the plugin and do nothing. Inventory digests depend on this list.
 pub(crate) const DESCRIPTIVE: [&str; 19] = [
@@ -33,7 +33,7 @@ pub(crate) const DESCRIPTIVE: [&str; 19] = [
 ];
 
 /// Fields that Claude Code acts on, and that run nothing and grant nothing.
-pub(super) const HARMLESS: [&str; 4] = ["defaultEnabled", "engines", "network", "types"];
+pub(crate) const HARMLESS: [&str; 4] = ["defaultEnabled", "engines", "network", "types"];
 
 impl Reader<'_> {
     pub(super) fn claude_manifest(&mut self) -> Result<Option<Document>, Error> {
@@ -101,8 +101,7 @@ impl Reader<'_> {
                     }
                     Component::Agent if !is_file => {
                         mend(&format!("`agents` names the folder ./{path} where files belong"));
-                        let files = paths::below(&self.tree.files, &path).map(|(path, _)| path.to_owned());
-                        named.extend(files.filter(|path| paths::stem_and_extension(path).1 == "md"));
+                        named.extend(markdown_below(&self.tree.files, &path));
                     }
                     _ => named.push(path),
                 }
@@ -133,4 +132,10 @@ impl Reader<'_> {
         }
         Ok(Some(path))
     }
+}
+
+pub(super) fn markdown_below<'a>(files: &'a Files, folder: &str) -> impl Iterator<Item = String> + use<'a> {
+    paths::below(files, folder)
+        .map(|(path, _)| path.to_owned())
+        .filter(|path| paths::stem_and_extension(path).1 == "md")
 }

@@ -5,22 +5,28 @@
 //! of the two readings artifacts are written from.
 
 mod agent_plugin;
+mod bundle_manifest;
+mod bundles;
 mod carriers;
 mod command_line;
 pub(crate) mod discover;
+mod entry;
 mod extras;
 mod format;
 mod hooks;
 mod json;
 mod limits;
 mod manifest;
+mod pins;
 mod prompts;
+mod registry;
 mod servers;
 mod skip;
 mod strays;
 
 use std::collections::{BTreeSet, HashMap};
 
+use self::entry::Entry;
 use self::json::{Document, Node};
 use self::limits::Budget;
 use crate::inventory::Kind;
@@ -34,7 +40,8 @@ pub(crate) const SERVERS: &str = ".mcp.json";
 pub(crate) const LANGUAGE_SERVERS: &str = ".lsp.json";
 pub(crate) const MONITORS: &str = "monitors/monitors.json";
 pub(crate) const SETTINGS: &str = "settings.json";
-pub(crate) use manifest::DESCRIPTIVE;
+pub(crate) use format::root_agents;
+pub(crate) use manifest::{DESCRIPTIVE, HARMLESS};
 pub(crate) use strays::is_manifest;
 
 /// Reads a plugin. Only a tree that is no plugin, a broken manifest or overlay, or a passed limit is
@@ -65,26 +72,30 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
     }
     let manifest = reader.claude_manifest()?;
     let portable = reader.agent_plugin_manifest()?;
-    reader.format = format::detect(&reader, manifest.is_some(), portable.is_some())?;
+    let entry = Entry::of(&tree, portable.is_some())?;
+    reader.format = format::detect(&reader, manifest.is_some() || entry.is_the_plugin(), portable.is_some())?;
+    let (published, server) = reader.registry_server()?.unzip();
     let absent = Document::of(Place::file(MANIFEST), Object::new().into());
-    let claude = manifest.as_ref().unwrap_or(&absent).root();
+    let claude = manifest.as_ref().or(entry.manifest()).unwrap_or(&absent).root();
+    let described = match &portable {
+        Some(portable) if reader.format == Format::AgentPlugin => portable.root(),
+        _ => published.as_ref().map_or(claude, Document::root),
+    };
 
     reader.layout = reader.layout(claude)?;
-    reader.read_prompts(claude)?;
-    reader.read_hooks(claude)?;
-    reader.read_servers(claude, portable.as_ref().map(Document::root))?;
+    reader.read_entry(&entry, described)?;
+    reader.read_prompts(claude, &entry)?;
+    reader.read_hooks(claude, &entry)?;
+    reader.read_servers(claude, portable.as_ref().map(Document::root), server)?;
     reader.read_extras(claude)?;
     reader.read_strays(portable.as_ref().map(Document::root));
     reader.budget.check()?;
     reader.check_overlay()?;
     reader.skip()?;
 
-    let described = match &portable {
-        Some(portable) if reader.format == Format::AgentPlugin => portable.root(),
-        _ => claude,
-    };
     let (about, description) = reader.identify(described)?;
     reader.finish();
+    let floats = reader.pin()?;
     let Reader { layout, prompts, carriers, withheld, parts, warnings, .. } = reader;
     let options = options.clone();
     Ok(Plugin {
@@ -98,7 +109,7 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
         overlay,
         options,
         parts,
-        floats: Vec::new(),
+        floats,
         warnings,
     })
 }
@@ -121,6 +132,8 @@ struct Reader<'a> {
     withheld: BTreeSet<String>,
     /// The entries of `skip` that matched.
     skipped: BTreeSet<String>,
+    /// The keys of the bundles whose content was read.
+    bundles: BTreeSet<String>,
     parts: Parts,
     warnings: Vec<Warning>,
 }
@@ -140,6 +153,7 @@ impl<'a> Reader<'a> {
             read: [MANIFEST, HOOKS, SERVERS, LANGUAGE_SERVERS, MONITORS, SETTINGS].map(String::from).into(),
             withheld: BTreeSet::new(),
             skipped: BTreeSet::new(),
+            bundles: BTreeSet::new(),
             parts: Parts::default(),
             warnings: Vec::new(),
         }
@@ -190,7 +204,7 @@ impl<'a> Reader<'a> {
         }
         let mut seen = BTreeSet::from([default.to_owned()]);
         for entry in field.map(Node::one_or_many).unwrap_or_default() {
-            if entry.value.is_object() || default == SERVERS && servers::is_bundle(entry) {
+            if entry.value.is_object() || default == SERVERS && bundles::is_bundle(entry) {
                 each(self, entry, false)?;
             } else if let Some(path) = self.named_path(entry)?.filter(|path| seen.insert(path.clone())) {
                 match self.json(&path, guards)? {

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::discover::{Found, SKILL_FILE, child_skills, discover, skill_name};
+use super::entry::Entry;
 use super::json::{Document, Node};
 use super::{Reader, agent_plugin, format, limits};
 use crate::inventory::{Kind, is_passive};
@@ -17,8 +18,9 @@ use crate::{Error, Object, Place, Warning, credentials, paths};
 const ENTRY_FIELDS: [&str; 3] = ["description", "argumentHint", "model"];
 
 impl Reader<'_> {
-    pub(super) fn read_prompts(&mut self, manifest: Node) -> Result<(), Error> {
+    pub(super) fn read_prompts(&mut self, manifest: Node, entry: &Entry) -> Result<(), Error> {
         let mut found = discover(&self.tree.files, &self.layout);
+        self.keep_picked_skills(entry, &mut found);
         let at_root = |component, path: &str, name: &str| Found {
             component,
             path: path.to_owned(),
@@ -59,8 +61,9 @@ impl Reader<'_> {
                 _ => self.prompt_file(found, None)?,
             }
         }
-        for (name, entry) in manifest.get("commands").into_iter().flat_map(Node::fields) {
-            self.command_entry(name, entry)?;
+        let maps = [manifest, entry.appended()].map(|holder| holder.get("commands"));
+        for (name, command) in maps.into_iter().flatten().flat_map(Node::fields) {
+            self.command_entry(name, command)?;
         }
         Ok(())
     }
@@ -154,6 +157,7 @@ impl Reader<'_> {
                 Err("Claude Code loads no file with more than 64 KB of front matter; shorten it")
             }
             (Format::ClaudeCode, _) => Ok(true),
+            (Format::McpRegistry, _) => Ok(false),
             (Format::AgentPlugin, _) => agent_plugin::is_skill(&prompt),
             (Format::Skill, path) => Ok(path == Some(SKILL_FILE)),
             (Format::Agent, path) => Ok(prompt.is_native_agent() && path.is_some_and(|path| !path.contains('/'))),

@@ -1,15 +1,16 @@
-//! MCP servers and bundles.
+//! MCP servers.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::bundles::{Unpacked, is_bundle};
 use super::json::Node;
 use super::{Reader, SERVERS};
 use crate::inventory::Kind;
-use crate::plugin::{Carrier, Declaration, Format, Program, Protocol, Role, Server, Standing, Transport};
-use crate::{Error, Object, Place, Warning, overlay};
+use crate::plugin::{Carrier, Declaration, Format, Program, Protocol, Role, Server, Slugs, Standing, Transport};
+use crate::{Error, Object, Place, overlay};
 
 const FIELDS: [&str; 14] = [
     "type",
@@ -34,18 +35,22 @@ pub(super) struct Definition {
     pub dialect: Format,
     pub written: Value,
     pub place: Place,
-}
-
-pub(super) fn is_bundle(entry: Node) -> bool {
-    entry.value.as_str().is_some_and(|name| name.contains("://") || name.ends_with(".mcpb") || name.ends_with(".dxt"))
+    /// The MCP bundle that it comes from.
+    pub bundle: Option<Unpacked>,
 }
 
 impl Reader<'_> {
-    pub(super) fn read_servers(&mut self, manifest: Node, portable: Option<Node>) -> Result<(), Error> {
-        let mut definitions = Vec::new();
+    pub(super) fn read_servers(
+        &mut self,
+        manifest: Node,
+        portable: Option<Node>,
+        published: Option<Definition>,
+    ) -> Result<(), Error> {
+        let mut definitions = Vec::from_iter(published);
         self.merged(SERVERS, manifest.get("mcpServers"), |reader, node, is_file| {
             if is_bundle(node) && !is_file {
-                return reader.bundle(node);
+                definitions.extend(reader.bundle(node)?);
+                return Ok(());
             }
             let servers = node.get("mcpServers").filter(|_| is_file).unwrap_or(node);
             if !servers.value.is_object() {
@@ -77,6 +82,7 @@ impl Reader<'_> {
                 dialect,
                 written: server.value.clone(),
                 place: server.place(),
+                bundle: None,
             });
         };
         let part = format!("mcp:{name}");
@@ -100,7 +106,7 @@ impl Reader<'_> {
                 unused.push(earlier);
             }
         }
-        let mut ids = ToolIds::default();
+        let mut ids = Slugs::default();
         for definition in used.into_values() {
             let tool_id = ids.next(&definition.name);
             self.server(definition, tool_id, Standing::Live);
@@ -111,7 +117,9 @@ impl Reader<'_> {
     }
 
     fn server(&mut self, definition: Definition, tool_id: String, standing: Standing) {
-        let Definition { name, dialect, mut written, place } = definition;
+        let Definition { name, dialect, mut written, place, bundle } = definition;
+        // A registry entry was rewritten in the terms of Claude Code.
+        let dialect = if dialect == Format::McpRegistry { Format::ClaudeCode } else { dialect };
         let part = format!("mcp:{name}");
         if let Some(tool) = self.overlay.tools.get(&tool_id) {
             let additions = overlay::pruned(json!({"headers": tool.headers, "env": tool.env}));
@@ -142,31 +150,11 @@ impl Reader<'_> {
             self.carry(Carrier { standing: standing.clone(), ..carrier.in_part(&part) });
         }
         let role = Role::Server(Server { name: name.clone(), tool_id, dialect, transport });
-        self.carry(Carrier {
-            declaration,
-            standing,
-            ..Carrier::new(Kind::Mcp, name, place, &Value::Null, role).in_part(part)
+        let carrier = Carrier { declaration, standing, ..Carrier::new(Kind::Mcp, name, place, &Value::Null, role) };
+        self.carry(match bundle {
+            Some(unpacked) => unpacked.list_with(carrier, written).in_part(part),
+            None => carrier.in_part(part),
         });
-    }
-
-    fn bundle(&mut self, entry: Node) -> Result<(), Error> {
-        let carrier = |id: &str, role| {
-            Carrier::new(Kind::Mcp, format!("bundle:{id}"), entry.place(), &json!({"bundle": entry.value}), role)
-        };
-        if entry.value.as_str().is_some_and(|name| name.contains("://")) {
-            let mut carrier = Carrier { standing: Standing::LeftOut, ..carrier("url", Role::Listed) };
-            carrier.reach.unpinned = true;
-            self.warnings.push(Warning::lost(
-                entry.place(),
-                "an MCP bundle named by URL",
-                "no digest locks its content",
-            ));
-            self.carry_claude(carrier);
-        } else if let Some(path) = self.named_path(entry)? {
-            self.read.insert(path.clone());
-            self.carry_claude(Carrier { files: [path.clone()].into(), ..carrier(&path, Role::Bundle(path.clone())) });
-        }
-        Ok(())
     }
 }
 
@@ -197,22 +185,4 @@ pub(super) fn transport(server: &Value) -> Result<Transport, String> {
     let remote = Remote::deserialize(server)
         .map_err(|_| "a remote server needs a text \"url\" and a map of texts as \"headers\"")?;
     Ok(Transport::Remote { protocol, url: remote.url, headers: remote.headers })
-}
-
-#[derive(Default)]
-struct ToolIds {
-    taken: HashSet<String>,
-    last_suffix: HashMap<String, usize>,
-}
-
-impl ToolIds {
-    fn next(&mut self, name: &str) -> String {
-        let plain = crate::plugin::slug(name);
-        let (mut id, suffix) = (plain.clone(), self.last_suffix.entry(plain.clone()).or_insert(1));
-        while !self.taken.insert(id.clone()) {
-            *suffix += 1;
-            id = format!("{plain}-{suffix}");
-        }
-        id
-    }
 }

@@ -43,10 +43,10 @@ impl Reader<'_> {
         if unmatched.is_empty() {
             return Ok(());
         }
-        let skippable = self.skippable();
+        let (skippable, awaits_a_bundle) = (self.skippable(), self.awaits_a_bundle());
         for part in unmatched {
             let cause = format!("skip names {part}, which is no part of this plugin; it has {skippable}");
-            if self.installer.skip.contains(part) {
+            if self.installer.skip.contains(part) && !(awaits_a_bundle && part.starts_with("mcp:")) {
                 return Err(self.overlay_error(true, cause));
             }
             self.warn(Place::file(overlay::FILE), cause);
@@ -70,6 +70,7 @@ impl Reader<'_> {
         let transports: HashMap<_, _> = servers.collect();
         let agents = self.prompts.iter().filter(|prompt| prompt.component == Component::Agent);
         let agents: HashSet<_> = agents.map(|agent| &agent.name).collect();
+        let awaits_a_bundle = self.awaits_a_bundle();
         for (id, tool) in &self.overlay.tools {
             let error =
                 |cause| Err(self.overlay_error(self.installer.tools.contains_key(id), format!("tools.{id}{cause}")));
@@ -79,6 +80,7 @@ impl Reader<'_> {
                         ".env: every hook runs with the hook runner's environment, which an overlay cannot set".into(),
                     );
                 }
+                (None, _) if awaits_a_bundle => {}
                 (None, _) => return error(": the plugin has no MCP server with this ID".into()),
                 (Some(Transport::Stdio(_)), _) if !tool.headers.is_empty() => {
                     return error(".headers: the server is local".into());
@@ -108,7 +110,7 @@ impl Reader<'_> {
 
 /// Cutting one field or line out of a prompt or a server would change what the rest of it means.
 fn own_label(carrier: &Carrier) -> Option<String> {
-    (!matches!(carrier.role, Role::InPrompt | Role::Listed) || carrier.standing != Standing::Live)
+    (!matches!(carrier.role, Role::InPrompt | Role::Listed | Role::Entry) || carrier.standing != Standing::Live)
         .then(|| carrier.label())
 }
 

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::discover::{SKILL_FILE, miscased};
-use super::format::MARKETPLACE;
 use super::json::{Document, Node};
 use super::{DESCRIPTIVE, MANIFEST, Reader, agent_plugin};
 use crate::inventory::Kind;
+use crate::marketplace::FILE as MARKETPLACE;
 use crate::plugin::{Carrier, Role};
 use crate::{Gap, Place, Warning, overlay, paths};
 

@@ -43,7 +43,7 @@ pub(super) fn render(plugin: &Plugin) -> Result<Rendered, Error> {
             Role::Bundle(path) => config.push(MANIFEST, &["mcpServers"], format!("./{path}").into()),
             Role::Config { file, keys, listed: true } => config.push(file, keys, served),
             Role::Config { file, keys, listed: false } => *config.at(file, keys) = served,
-            Role::Workflow(_) | Role::InPrompt | Role::Files | Role::Listed => {}
+            Role::Workflow(_) | Role::InPrompt | Role::Files | Role::Listed | Role::Entry => {}
         }
         out.secrets.extend(needed(carrier));
     }
@@ -79,10 +79,13 @@ impl Config {
     }
 }
 
-/// The commands that the manifest declares by name.
+/// The commands that the manifest declares by name. It takes names or paths, so where a marketplace entry
+/// has added one kind to the other, all go by name.
 fn command_entries(plugin: &Plugin, out: &Rendered) -> Object {
-    let entries = plugin.prompts.iter().filter_map(|prompt| {
-        let mut entry = prompt.entry.clone()?;
+    let has_names = plugin.prompts.iter().any(|prompt| prompt.entry.is_some());
+    let commands = plugin.prompts.iter().filter(|prompt| has_names && prompt.component == Component::Command);
+    let entries = commands.filter_map(|prompt| {
+        let mut entry = prompt.entry.clone().unwrap_or_default();
         match &prompt.path {
             Some(path) if !out.files.contains_key(path) => return None,
             Some(path) => entry.insert("source".into(), format!("./{path}").into()),

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-use crate::plugin::{Carrier, Standing};
+use crate::plugin::{Bundle, Carrier, Standing};
 use crate::{Error, File, Files, Plugin, Warning, paths};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +68,8 @@ impl FromStr for Target {
 }
 
 impl Rendered {
-    /// Starts from the plugin's files, without the withheld ones and with each prompt written anew.
+    /// Starts from the plugin's files, without the withheld ones and with each prompt written anew,
+    /// and from those of its unpacked bundles.
     fn with_files_of(plugin: &Plugin) -> Self {
         let mut files = plugin.tree.files.clone();
         files.retain(|path, _| !plugin.withheld.contains(path));
@@ -77,6 +78,7 @@ impl Rendered {
                 *file = File::new(prompt.markdown.render(), file.executable());
             }
         }
+        files.extend(live(plugin).filter_map(|carrier| unpacked(plugin, carrier)).flatten());
         Self { files, ..Self::default() }
     }
 
@@ -100,4 +102,14 @@ impl Rendered {
 /// The carriers that a target may write.
 fn live(plugin: &Plugin) -> impl Iterator<Item = &Carrier> {
     plugin.carriers.iter().filter(|carrier| carrier.standing == Standing::Live)
+}
+
+/// The files of the carrier's bundle, by their paths in an artifact.
+fn unpacked<'a>(plugin: &'a Plugin, carrier: &'a Carrier) -> Option<impl Iterator<Item = (String, File)> + 'a> {
+    let bundle = carrier.bundle.as_ref()?;
+    let (folder, content) = (bundle.folder.as_ref()?, plugin.tree.bundles.get(bundle.key())?);
+    // No client reads the manifest there, so it can stay behind if it holds a credential.
+    let kept =
+        content.files.iter().filter(|(path, _)| *path != Bundle::MANIFEST || carrier.declaration.redacted.is_empty());
+    Some(kept.map(|(path, file)| (paths::join(folder, path), file.clone())))
 }

@@ -1,8 +1,9 @@
 //! Building small plugins, and asking what became of them.
 
 use plugate_core::inventory::Item;
+use plugate_core::marketplace::Marketplace;
 use plugate_core::target::Rendered;
-use plugate_core::{Digest, Error, File, Inventory, Options, Plugin, Review, Target, Tree, read};
+use plugate_core::{Digest, Error, File, Float, Inventory, Options, Plugin, Review, Target, Tree, read};
 use serde_json::{Value, json};
 
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -88,6 +89,29 @@ impl Kit {
     pub fn folder(mut self, name: &str) -> Self {
         self.tree.folder = Some(name.into());
         self
+    }
+
+    /// As the marketplace entry `kit` with these fields lists it.
+    pub fn entry(mut self, fields: Value) -> Self {
+        let entry = over(json!({"name": "kit", "source": "./kit"}), fields);
+        let list = json!({"name": "shelf", "plugins": [entry]}).to_string();
+        let listed = Marketplace::parse(list.as_bytes()).unwrap().listing().next().unwrap();
+        self.tree.entry = Some(listed.entry.unwrap().declared);
+        self
+    }
+
+    pub fn pin(mut self, key: &str, value: &str) -> Self {
+        self.tree.pins.insert(key.into(), value.into());
+        self
+    }
+
+    pub fn floats(&self) -> Vec<String> {
+        self.read().floats.iter().map(Float::key).collect()
+    }
+
+    /// The manifest of the `oz0` artifact.
+    pub fn oz0(&self) -> Value {
+        serde_saphyr::from_slice(Target::Oz0.render(&self.read()).unwrap().files["oz0-plugin.yaml"].bytes()).unwrap()
     }
 
     /// With the installer's overlay.

@@ -3,15 +3,21 @@
 
 mod agent_plugins;
 mod artifact;
+mod bundles;
 mod carriers;
 mod credentials;
 mod digest;
 mod discovery;
+mod entries;
 mod formats;
 mod front_matter;
 mod kit;
 mod limits;
 mod manifest;
+mod marketplace;
 mod overlay;
+mod pins;
 mod properties;
+mod registry;
+mod rules;
 mod servers_and_hooks;

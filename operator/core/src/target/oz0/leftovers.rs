@@ -70,7 +70,7 @@ impl<'a> Draft<'a> {
 /// `prompt` is the one that it goes with, if that carries over.
 fn loss(carrier: &Carrier, prompt: Option<&Prompt>) -> Option<(&'static str, Remains)> {
     Some(match (&carrier.role, carrier.kind) {
-        (Role::Server(_) | Role::Hook, _) => return None,
+        (Role::Server(_) | Role::Hook | Role::Entry, _) => return None,
         (Role::InPrompt, _) => (loss_in(prompt?, carrier)?, Remains::Stay),
         (Role::Bundle(_), _) => ("a node does not unpack MCP bundles", Remains::Go),
         (Role::Module(_), _) => ("the hook runner runs commands, not hook modules", Remains::Go),
