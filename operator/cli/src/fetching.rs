@@ -35,7 +35,7 @@ impl Fetching {
             download_bytes: self.max_download_size.as_u64(),
             ..Limits::default()
         };
-        Config { hosts: rule(self.allow_host.clone()), limits }
+        Config { limits, ..Config::new(rule(self.allow_host.clone())) }
     }
 
     pub fn folders(&self) -> Folders {

@@ -20,7 +20,7 @@ pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};
 pub use folder::read_folder;
 pub use git::GitUrl;
-pub use http::{AllowedHost, HostRule};
+pub use http::{AllowedHost, HostRule, Mirror, OnProgress, Progress};
 pub use limits::Limits;
 pub use location::{Location, Origin, SubPath};
 pub use revision::{Reference, Revision};

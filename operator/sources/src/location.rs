@@ -16,6 +16,14 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// The URL whose scheme, host and port may get this origin's credentials.
+    pub(crate) fn url(&self) -> Option<&url::Url> {
+        match self {
+            Self::Git(url) => Some(url.as_url()),
+            Self::Folder(_) => None,
+        }
+    }
+
     /// Reads `spec.ref` by the rules of this kind of origin. Blank text counts as none.
     pub fn reference(&self, text: Option<&str>) -> Result<Reference, Error> {
         match (self, text.map(str::trim).filter(|text| !text.is_empty())) {

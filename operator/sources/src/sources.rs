@@ -12,10 +12,18 @@ use crate::git::Git;
 use crate::workers::Cores;
 use crate::{Credentials, Error, HostRule, Limits, Location, Origin, Reference, Revision, SubPath, http, read_folder};
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Config {
     pub hosts: HostRule,
     pub limits: Limits,
+    pub mirrors: Vec<http::Mirror>,
+    pub progress: Option<http::OnProgress>,
+}
+
+impl Config {
+    pub fn new(hosts: HostRule) -> Self {
+        Self { hosts, limits: Limits::default(), mirrors: Vec::new(), progress: None }
+    }
 }
 
 /// Reads sources. Clones share connections, caches and work in progress.
@@ -29,8 +37,8 @@ pub struct Sources {
 
 impl Sources {
     /// Does no I/O and needs no runtime.
-    pub fn new(Config { hosts, limits }: Config) -> Self {
-        let client = Arc::new(http::Client::new(hosts, limits.timeout));
+    pub fn new(config: Config) -> Self {
+        let (client, limits) = (Arc::new(http::Client::new(&config)), config.limits);
         Self { git: Arc::new(Git::new(client, limits)), walkers: Cores::new(), limits, started: Instant::now() }
     }
 

@@ -1,5 +1,6 @@
 //! Git over smart HTTP, with each listing and each fetch done once for all who need it.
 
+mod app;
 mod pack;
 mod protocol;
 mod refs;
@@ -18,6 +19,7 @@ use plugate_core::Digest;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 
+use self::app::Tokens;
 use self::pack::Pack;
 use self::refs::Name;
 pub(crate) use self::refs::{parse_commit, parse_reference};
@@ -48,6 +50,7 @@ pub(crate) struct Git {
     client: Arc<Client>,
     limits: Limits,
     turns: Turns,
+    tokens: Tokens,
     /// Apart from the walkers, so that large packs do not hold up commits that are already here.
     indexers: Cores,
     watches: Cache<Key<Name>, Arc<Watch>>,
@@ -69,6 +72,7 @@ impl Git {
             client,
             limits,
             turns: Turns::new(limits.timeout),
+            tokens: Tokens::new(),
             indexers: Cores::new(),
             watches: watches.max_capacity(WATCHES).time_to_idle(WATCH_IDLE).build(),
             snapshots: snapshots.build(),
@@ -86,8 +90,8 @@ impl Git {
         let name = Name::parse(name)?;
         let key = (url.clone(), credentials.fingerprint(), name.clone());
         let watch = self.watches.get_with(key, async { Arc::default() }).await;
-        let (git, remote) = (Arc::clone(self), self.remote(url, credentials));
-        detached(async move { watch.since(not_before, git.list(remote, name)).await }).await
+        let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
+        detached(async move { watch.since(not_before, git.list(url, &credentials, name)).await }).await
     }
 
     pub async fn snapshot(
@@ -99,34 +103,42 @@ impl Git {
         let commit = parse_commit(commit)?;
         self.sweeper.call_once(|| drop(tokio::spawn(sweep(Arc::downgrade(self)))));
         let key = (url.clone(), credentials.fingerprint(), commit);
-        let (git, remote) = (Arc::clone(self), self.remote(url, credentials));
+        let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
         detached(async move {
-            git.snapshots.try_get_with(key, git.fetch(remote, commit)).await.map_err(Arc::unwrap_or_clone)
+            git.snapshots.try_get_with(key, git.fetch(url, &credentials, commit)).await.map_err(Arc::unwrap_or_clone)
         })
         .await
     }
 
-    async fn list(&self, remote: Remote, name: Name) -> Result<Revision, Error> {
-        let _turn = self.turns.take(remote.url.as_url()).await?;
+    async fn list(&self, url: GitUrl, credentials: &Credentials, name: Name) -> Result<Revision, Error> {
+        let _turn = self.turns.take(url.as_url()).await?;
+        let remote = self.remote(url, credentials).await?;
         on_own_thread(move || name.find(&remote.url.clone(), &protocol::list(remote, name.candidates())?)).await
     }
 
-    async fn fetch(&self, remote: Remote, commit: ObjectId) -> Result<Arc<Snapshot>, Error> {
+    async fn fetch(&self, url: GitUrl, credentials: &Credentials, commit: ObjectId) -> Result<Arc<Snapshot>, Error> {
         // Held through indexing, so that the turns also bound the packs that wait on disk.
-        let _turn = self.turns.take(remote.url.as_url()).await?;
+        let _turn = self.turns.take(url.as_url()).await?;
+        let remote = self.remote(url, credentials).await?;
         let file = on_own_thread(move || protocol::fetch(remote, commit)).await?;
         let limits = self.limits;
         self.indexers.run(move || Snapshot::new(Pack::index(&file, &limits)?, commit).map(Arc::new)).await
     }
 
-    fn remote(&self, url: &GitUrl, credentials: &Credentials) -> Remote {
-        Remote {
-            url: url.clone(),
-            access: Access::new(url.as_url(), credentials),
+    async fn remote(&self, url: GitUrl, credentials: &Credentials) -> Result<Remote, Error> {
+        let named = url.as_url();
+        let credentials = match self.client.mirrored(named) {
+            // No token would be sent, and its issuer may be out of reach.
+            Some(mirror) if mirror.origin() != named.origin() => credentials.clone(),
+            _ => self.tokens.redeem(&self.client, named, credentials).await?,
+        };
+        Ok(Remote {
+            access: Access::new(named, &credentials),
+            url,
             client: Arc::clone(&self.client),
             runtime: Handle::current(),
             download_bytes: self.limits.download_bytes,
-        }
+        })
     }
 }
 

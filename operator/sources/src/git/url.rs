@@ -15,7 +15,7 @@ const MAX_BYTES: usize = 2048;
 pub struct GitUrl(Url);
 
 impl GitUrl {
-    pub(super) fn as_url(&self) -> &Url {
+    pub(crate) fn as_url(&self) -> &Url {
         &self.0
     }
 }

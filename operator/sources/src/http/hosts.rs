@@ -9,7 +9,7 @@ use url::{Host, Position, Url};
 
 use super::address::is_public;
 use crate::Error;
-use crate::ErrorKind::{HostDenied, InvalidSpec};
+use crate::ErrorKind::{FetchFailed, HostDenied, InvalidSpec};
 use crate::error::shown;
 
 /// The value of `--allow-host`: `HOST[:PORT]`. Without a port it stands for all of them.
@@ -36,8 +36,7 @@ impl AllowedHost {
     }
 
     fn matches(&self, url: &Url) -> bool {
-        url.host().is_some_and(|host| host == self.host)
-            && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
+        url.host().is_some_and(|host| host == self.host) && self.port.is_none_or(|port| port == port_of(url))
     }
 }
 
@@ -72,9 +71,9 @@ pub struct HostRule {
 /// How a connection that the rule admits must be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Route {
-    /// Without a proxy, and only to what [`PublicResolver`] returns.
+    /// Only to what [`PublicResolver`] returns.
     PublicOnly,
-    /// Without a proxy, to any address.
+    /// To any address.
     Direct,
     /// As the proxy variables of the environment say.
     Environment,
@@ -82,7 +81,7 @@ pub(super) enum Route {
 
 impl HostRule {
     /// Tenants choose the URLs, so an address that is not public needs an allowed host too.
-    /// No proxy is used: it would resolve names out of our sight.
+    /// The proxy of the environment is not used: it would resolve names out of our sight.
     pub fn operator(allowed: Vec<AllowedHost>) -> Self {
         Self { allowed, for_tenants: true }
     }
@@ -92,8 +91,36 @@ impl HostRule {
         Self { allowed, for_tenants: false }
     }
 
+    /// For a host that the owner of this process named.
+    pub(super) fn trusted(&self) -> Route {
+        if self.for_tenants { Route::Direct } else { Route::Environment }
+    }
+
+    /// The route to a tenant's proxy, if both it and the target are admitted.
+    pub(super) async fn route_through(&self, proxy: &Url, target: &Url) -> Result<Route, Error> {
+        let route = self.route(proxy).map_err(|error| error.kind().because(format!("for the proxy, {error}")))?;
+        if self.route(target)? == Route::PublicOnly {
+            // The proxy picks the address, so every one must be public.
+            let found = lookup(target).await.map_err(|_| {
+                let host = host_of(target);
+                FetchFailed.because(format!(
+                    "{host} cannot be resolved here, so its address cannot be checked; \
+                     if only the proxy knows it, run the operator with `--allow-host {host}`"
+                ))
+            })?;
+            if !found.iter().all(|address| is_public(address.ip())) {
+                return Err(not_public(target));
+            }
+        }
+        Ok(route)
+    }
+
+    fn allows(&self, url: &Url) -> bool {
+        self.allowed.iter().any(|host| host.matches(url))
+    }
+
     pub(super) fn route(&self, url: &Url) -> Result<Route, Error> {
-        let allowed = self.allowed.iter().any(|host| host.matches(url));
+        let allowed = self.allows(url);
         let host = host_of(url);
         match url.scheme() {
             "https" => {}
@@ -111,13 +138,21 @@ impl HostRule {
             Some(Host::Ipv6(address)) => Some(address.into()),
             Some(Host::Domain(_)) | None => None,
         };
-        match (self.for_tenants, allowed) {
-            (false, _) => Ok(Route::Environment),
-            (true, true) => Ok(Route::Direct),
-            (true, false) if literal.is_none_or(is_public) => Ok(Route::PublicOnly),
-            (true, false) => Err(not_public(url)),
+        match allowed || !self.for_tenants {
+            true => Ok(self.trusted()),
+            false if literal.is_none_or(is_public) => Ok(Route::PublicOnly),
+            false => Err(not_public(url)),
         }
     }
+}
+
+async fn lookup(url: &Url) -> std::io::Result<Vec<SocketAddr>> {
+    Ok(tokio::net::lookup_host(format!("{}:{}", url.host_str().unwrap_or_default(), port_of(url))).await?.collect())
+}
+
+/// SSH is the one scheme in use whose port the URL parser does not know.
+pub(crate) fn port_of(url: &Url) -> u16 {
+    url.port_or_known_default().unwrap_or(22)
 }
 
 /// `HOST[:PORT]`, the only part of a URL that is sure to hold no token.

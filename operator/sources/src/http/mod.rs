@@ -2,34 +2,48 @@
 
 mod address;
 mod hosts;
+mod meter;
+mod mirrors;
+mod pauses;
 mod pool;
+mod response;
 
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION};
-use reqwest::{Method, StatusCode};
+use reqwest::Method;
+use reqwest::header::{AUTHORIZATION, HeaderMap, LOCATION};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-pub(crate) use self::hosts::host_of;
 pub use self::hosts::{AllowedHost, HostRule};
-use self::hosts::{NoPublicAddress, not_public};
+use self::hosts::{NoPublicAddress, Route, not_public};
+pub(crate) use self::hosts::{host_of, port_of};
+pub(crate) use self::meter::Meter;
+pub use self::meter::{OnProgress, Progress};
+pub use self::mirrors::Mirror;
+use self::pauses::Pauses;
 use self::pool::Pool;
-use crate::ErrorKind::{FetchFailed, LimitExceeded};
+use self::response::LoginWas;
+pub(crate) use self::response::Response;
+use crate::ErrorKind::FetchFailed;
 use crate::error::{causes, root_cause, shown};
-use crate::limits::Size;
-use crate::{Credentials, Error};
+use crate::{Config, Credentials, Error};
 
 const REDIRECTS: usize = 5;
+/// How often one request is repeated for a host that asks for a pause.
+const REPEATS: usize = 2;
 
 pub(crate) struct Client {
     hosts: HostRule,
+    mirrors: Vec<Mirror>,
     timeout: Duration,
+    progress: Option<OnProgress>,
     pool: Pool,
+    pauses: Pauses,
 }
 
-/// Credentials, tied to the origin that the spec names. The login goes nowhere else.
+/// Credentials, tied to the origin that the spec names. The login and the certificate go nowhere else.
 #[derive(Clone)]
 pub(crate) struct Access {
     origin: url::Origin,
@@ -57,94 +71,132 @@ pub(crate) struct Request {
     pub max_bytes: u64,
 }
 
-/// A successful response, whose body is still under the request's deadline and cap.
-pub(crate) struct Response {
-    inner: reqwest::Response,
-    deadline: Deadline,
-    max_bytes: u64,
-    received: u64,
+impl Request {
+    pub fn get(url: Url, access: &Access, max_bytes: u64) -> Self {
+        Self { url, headers: HeaderMap::new(), body: None, access: access.clone(), max_bytes }
+    }
+}
+
+/// Where one step of a request really goes, and with what.
+struct Hop {
+    url: Url,
+    route: Route,
+    credentials: Credentials,
+    login: LoginWas,
 }
 
 impl Client {
-    pub fn new(hosts: HostRule, timeout: Duration) -> Self {
-        Self { hosts, timeout, pool: Pool::new() }
+    pub fn new(config: &Config) -> Self {
+        Self {
+            hosts: config.hosts.clone(),
+            mirrors: config.mirrors.clone(),
+            timeout: config.limits.timeout,
+            progress: config.progress.clone(),
+            pool: Pool::new(),
+            pauses: Pauses::new(),
+        }
     }
 
     /// Follows redirects, and turns every status but success into an error.
-    pub async fn send(&self, mut request: Request) -> Result<Response, Error> {
-        let deadline = Deadline { started: Instant::now(), timeout: self.timeout };
+    pub async fn send(&self, request: Request) -> Result<Response, Error> {
+        self.exchange(request).await?.success()
+    }
+
+    /// Follows redirects, and returns the last response whatever its status.
+    pub async fn exchange(&self, mut request: Request) -> Result<Response, Error> {
+        let deadline = self.deadline();
         let first = host_of(&request.url);
         for hop in 0..=REDIRECTS {
-            let response = match deadline.keep(&request.url, self.send_once(&request)).await {
+            let response = match deadline.keep(&request.url, self.step(&request, deadline)).await {
                 Err(error) if hop > 0 => return Err(error.kind().because(format!("{first} redirects, and {error}"))),
                 sent => sent?,
             };
-            if response.status().is_success() {
-                let response = Response { inner: response, deadline, max_bytes: request.max_bytes, received: 0 };
-                response.check_size(response.inner.content_length().unwrap_or(0))?;
-                return Ok(response);
+            match redirect(&request, &response) {
+                Some(target) => request.url = target,
+                None => return Ok(response),
             }
-            request.url = redirect(&request, &response).ok_or_else(|| refusal(&request, response.status()))?;
         }
         Err(FetchFailed.because(format!("{first} redirects more than {REDIRECTS} times; give the final URL")))
     }
 
-    async fn send_once(&self, request: &Request) -> Result<reqwest::Response, Error> {
-        let Request { url, headers, body, access, .. } = request;
-        let client = self.pool.client(url, self.hosts.route(url)?, &access.credentials).await?;
-        let method = if body.is_some() { Method::POST } else { Method::GET };
-        let mut builder = client.request(method, url.clone()).headers(headers.clone());
-        if let Some(body) = body {
+    /// Where a mirror has `url`, if one does.
+    pub fn mirrored(&self, url: &Url) -> Option<Url> {
+        mirrors::locate(&self.mirrors, url)
+    }
+
+    /// One that starts now.
+    pub fn deadline(&self) -> Deadline {
+        Deadline { started: Instant::now(), timeout: self.timeout }
+    }
+
+    pub fn meter(&self, url: &Url, total: Option<u64>, max_bytes: u64) -> Meter {
+        Meter::new(host_of(url), total, max_bytes, self.progress.clone())
+    }
+
+    async fn step(&self, request: &Request, deadline: Deadline) -> Result<Response, Error> {
+        let hop = self.plan(request).await?;
+        let mut repeats = 0;
+        loop {
+            self.pauses.wait(&hop, deadline).await?;
+            let inner = self.send_once(request, &hop).await?;
+            if !self.pauses.note(&hop, &inner).await || repeats == REPEATS {
+                let meter = self.meter(&hop.url, inner.content_length(), request.max_bytes);
+                return Ok(Response { inner, deadline, meter, login: hop.login });
+            }
+            repeats += 1;
+        }
+    }
+
+    async fn plan(&self, Request { url, access, .. }: &Request) -> Result<Hop, Error> {
+        let given = &access.credentials;
+        let (url, route, credentials, kept) = match self.mirrored(url) {
+            Some(mirror) => (mirror, self.hosts.trusted(), given.without_proxy(), LoginWas::KeptFromMirror),
+            None => {
+                let route = match given.proxy() {
+                    Some(proxy) => self.hosts.route_through(&proxy.url, url).await?,
+                    None => self.hosts.route(url)?,
+                };
+                (url.clone(), route, given.clone(), LoginWas::KeptFromRedirect)
+            }
+        };
+        let (credentials, login) = match url.origin() == access.origin {
+            true => (credentials, LoginWas::Sent),
+            false => (credentials.anonymous(), kept),
+        };
+        Ok(Hop { url, route, credentials, login: if given.has_login() { login } else { LoginWas::Absent } })
+    }
+
+    async fn send_once(&self, request: &Request, hop: &Hop) -> Result<reqwest::Response, Error> {
+        let Hop { url, route, credentials, .. } = hop;
+        let client = self.pool.client(url, *route, credentials).await?;
+        let method = if request.body.is_some() { Method::POST } else { Method::GET };
+        let mut headers = request.headers.clone();
+        if url.origin() != request.access.origin {
+            headers.remove(AUTHORIZATION);
+        }
+        let mut builder = client.request(method, url.clone()).headers(headers);
+        if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
-        if url.origin() == access.origin {
-            builder = access.credentials.sign(builder);
-        }
-        builder.send().await.map_err(|error| failure(url, error))
-    }
-}
-
-impl Response {
-    /// Where the redirects ended.
-    pub fn url(&self) -> &Url {
-        self.inner.url()
-    }
-
-    /// The content type without its parameters.
-    pub fn media_type(&self) -> Option<&str> {
-        self.inner.headers().get(CONTENT_TYPE)?.to_str().ok()?.split(';').next().map(str::trim)
-    }
-
-    /// The next piece of the body, or `None` at its end.
-    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        let url = self.url().clone();
-        let reading = async { self.inner.chunk().await.map_err(|error| failure(&url, error)) };
-        let chunk = self.deadline.keep(&url, reading).await?;
-        self.received += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
-        self.check_size(self.received)?;
-        Ok(chunk)
-    }
-
-    fn check_size(&self, bytes: u64) -> Result<(), Error> {
-        if bytes <= self.max_bytes {
-            return Ok(());
-        }
-        Err(LimitExceeded.because(format!(
-            "the download from {} is larger than the limit of {}; keep the plugin in a smaller source",
-            host_of(self.url()),
-            Size(self.max_bytes)
-        )))
+        credentials.sign(builder).send().await.map_err(|error| match credentials.proxy() {
+            Some(proxy) => failure_through(&proxy.url, url, error),
+            None => failure(url, error),
+        })
     }
 }
 
 #[derive(Clone, Copy)]
-struct Deadline {
+pub(crate) struct Deadline {
     started: Instant,
     timeout: Duration,
 }
 
 impl Deadline {
-    async fn keep<T>(self, url: &Url, step: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    fn left(self) -> Duration {
+        self.timeout.saturating_sub(self.started.elapsed())
+    }
+
+    pub async fn keep<T>(self, url: &Url, step: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         let Some(end) = self.started.checked_add(self.timeout) else { return step.await };
         match timeout_at(end, step).await {
             // The timer alone misses a body that always has more ready.
@@ -159,45 +211,41 @@ impl Deadline {
 }
 
 /// Where a response sends us, if it is a redirect that may be followed.
-fn redirect(request: &Request, response: &reqwest::Response) -> Option<Url> {
+fn redirect(request: &Request, response: &Response) -> Option<Url> {
     let follow = match response.status().as_u16() {
         307 | 308 => true,
         // These turn a POST into a GET, which would ask another question.
         301..=303 => request.body.is_none(),
         _ => false,
     };
-    let target = request.url.join(response.headers().get(LOCATION)?.to_str().ok()?).ok()?;
+    let target = response.url().join(response.headers().get(LOCATION)?.to_str().ok()?).ok()?;
     // reqwest would turn user info into a login that the spec never gave.
     (follow && target.username().is_empty() && target.password().is_none()).then_some(target)
 }
 
-/// The body is not quoted: it could be any page that the operator can reach and the tenant cannot.
-fn refusal(Request { url, access, .. }: &Request, status: StatusCode) -> Error {
-    let mend = match (status.as_u16(), access.credentials.has_login()) {
-        (401 | 403 | 404, true) if url.origin() != access.origin => {
-            "credentials do not follow a redirect to another origin, so give the final URL"
-        }
-        (401 | 403, true) => "it refused the credentials; check the Secret that source.secretRef names",
-        (401 | 403, false) => "check the URL, and if the source is private give credentials with source.secretRef",
-        (404, true) => "check the URL, and that the credentials may read it",
-        (404, false) => "check the URL; a private source also needs credentials in source.secretRef",
-        (300..=399, _) => "this redirect cannot be followed, so give the final URL",
-        (429 | 500.., _) => "try again later",
-        _ => "check the URL",
-    };
-    FetchFailed.because(format!("{} answered {status}; {mend}", host_of(url)))
+fn failure(url: &Url, error: reqwest::Error) -> Error {
+    explain(url, &host_of(url), error)
 }
 
-fn failure(url: &Url, error: reqwest::Error) -> Error {
+fn failure_through(proxy: &Url, url: &Url, error: reqwest::Error) -> Error {
+    explain(proxy, &format!("{} through the proxy {}", host_of(url), host_of(proxy)), error)
+}
+
+/// `peer` is the host whose name was resolved here.
+fn explain(peer: &Url, target: &str, error: reqwest::Error) -> Error {
     if causes(&error).any(|cause| cause.is::<NoPublicAddress>()) {
-        return not_public(url);
+        return not_public(peer);
     }
     // A redirect's URL may hold a token.
     let cause = shown(root_cause(&error.without_url()));
-    let mend = if cause.contains("certificate") {
+    let mend = if cause.contains("alert") && (cause.contains("Certificate") || cause.contains("UnknownCA")) {
+        "give a client certificate that it accepts, under `tls.crt` and `tls.key` in the Secret"
+    } else if cause.contains("certificate") {
         "for a private authority, put its certificate under `ca.crt` in the Secret that source.secretRef names"
+    } else if cause.contains("proxy auth") {
+        "check the proxy's login"
     } else {
         "check the URL, and that the host is up"
     };
-    FetchFailed.because(format!("the request to {} failed: {cause}; {mend}", host_of(url)))
+    FetchFailed.because(format!("the request to {target} failed: {cause}; {mend}"))
 }

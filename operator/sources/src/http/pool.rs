@@ -1,4 +1,4 @@
-//! reqwest clients, built on first use: one for each route and set of trusted certificates.
+//! reqwest clients, built on first use: one for each route, proxy and set of certificates.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,7 +26,10 @@ enum Trust {
     SystemAnd(Digest),
 }
 
-pub(super) struct Pool(Cache<(Route, Trust), reqwest::Client>);
+/// The digests are of the client certificate and of the proxy: an open connection keeps both.
+type Key = (Route, Trust, Option<Digest>, Option<Digest>);
+
+pub(super) struct Pool(Cache<Key, reqwest::Client>);
 
 impl Pool {
     pub fn new() -> Self {
@@ -34,8 +37,9 @@ impl Pool {
     }
 
     pub async fn client(&self, url: &Url, route: Route, credentials: &Credentials) -> Result<reqwest::Client, Error> {
+        let proxy = credentials.proxy();
         let trust = match credentials.authority() {
-            _ if url.scheme() == "http" => Trust::Nothing,
+            _ if url.scheme() == "http" && proxy.is_none() => Trust::Nothing,
             None => Trust::System,
             Some(authority) => Trust::SystemAnd(authority.digest),
         };
@@ -44,7 +48,8 @@ impl Pool {
             // Building reads the system's certificates from disk.
             tokio::task::spawn_blocking(move || build(route, trust, &credentials)).await.map_err(interrupted)?
         };
-        self.0.try_get_with((route, trust), building).await.map_err(Arc::unwrap_or_clone)
+        let key = (route, trust, credentials.certificate().map(|own| own.digest), proxy.map(|proxy| proxy.digest));
+        self.0.try_get_with(key, building).await.map_err(Arc::unwrap_or_clone)
     }
 }
 
@@ -64,10 +69,18 @@ fn build(route: Route, trust: Trust, credentials: &Credentials) -> Result<reqwes
         (_, Some(authority)) => builder.tls_certs_merge(authority.certificates.clone()),
         (_, None) => builder,
     };
-    builder.build().map_err(|error| {
+    let builder = match credentials.certificate() {
+        Some(certificate) => builder.identity(certificate.identity.clone()),
+        None => builder,
+    };
+    let builder = match credentials.proxy() {
+        Some(proxy) => reqwest::Proxy::all(proxy.url.clone()).map(|proxy| builder.proxy(proxy)),
+        None => Ok(builder),
+    };
+    builder.and_then(reqwest::ClientBuilder::build).map_err(|error| {
         FetchFailed.because(format!(
-            "cannot set up TLS: {}; check the system's certificates and the Secret's `ca.crt`",
-            shown(root_cause(&error))
+            "cannot set up TLS: {}; check the system's certificates and the Secret's `ca.crt`, `tls.crt` and `tls.key`",
+            shown(root_cause(&error.without_url()))
         ))
     })
 }

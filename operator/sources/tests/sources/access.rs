@@ -4,7 +4,7 @@ use std::future::{Ready, ready};
 
 use axum::response::Response;
 use plugate_sources::ErrorKind::{FetchFailed, HostDenied};
-use plugate_sources::{Config, HostRule, Limits, Sources};
+use plugate_sources::{Config, HostRule, Sources};
 use tokio::time::Instant;
 
 use crate::support::{Repo, Seen, Server, at, commit, fails, newest, none, paths, reply, secret, sources};
@@ -25,7 +25,7 @@ fn redirect_to(origin: &str) -> impl Fn(Seen) -> Ready<Option<Response>> + Clone
 
 fn ruled(rule: fn(Vec<plugate_sources::AllowedHost>) -> HostRule, allowed: &[&str]) -> Sources {
     let hosts = rule(allowed.iter().map(|host| host.parse().unwrap()).collect());
-    Sources::new(Config { hosts, limits: Limits::default() })
+    Sources::new(Config::new(hosts))
 }
 
 #[tokio::test]

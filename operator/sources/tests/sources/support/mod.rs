@@ -14,8 +14,12 @@ pub fn sources() -> Sources {
     limited(Limits::default())
 }
 
+pub fn config() -> Config {
+    Config::new(HostRule::operator(vec!["127.0.0.1".parse().unwrap()]))
+}
+
 pub fn limited(limits: Limits) -> Sources {
-    Sources::new(Config { hosts: HostRule::operator(vec!["127.0.0.1".parse().unwrap()]), limits })
+    Sources::new(Config { limits, ..config() })
 }
 
 pub fn at(url: &str, path: &str) -> Location {

@@ -1,0 +1,187 @@
+//! What a Secret, or a user's own configuration, lends to a fetch.
+
+mod app;
+mod docker;
+mod secret;
+
+use std::fmt;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use plugate_core::Digest;
+use reqwest::{Certificate, Identity, RequestBuilder};
+use url::Url;
+
+pub(crate) use self::app::{App, Installation};
+use self::docker::DockerLogins;
+use crate::Origin;
+use crate::http::port_of;
+
+/// Ways to prove who asks, and ways to reach a host. The default has none.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    login: Option<Arc<Login>>,
+    app: Option<Arc<App>>,
+    certificate: Option<Arc<ClientCertificate>>,
+    ssh: Option<Arc<SshKey>>,
+    docker: Option<Arc<DockerLogins>>,
+    authority: Option<Arc<Authority>>,
+    proxy: Option<Arc<Proxy>>,
+}
+
+/// What goes into the `Authorization` header.
+pub(crate) enum Login {
+    Basic { username: String, password: String },
+    Bearer(String),
+}
+
+/// Certificates to trust besides the system's.
+pub(crate) struct Authority {
+    pub digest: Digest,
+    pub certificates: Vec<Certificate>,
+}
+
+pub(crate) struct ClientCertificate {
+    pub digest: Digest,
+    pub identity: Identity,
+}
+
+pub(crate) struct Proxy {
+    pub digest: Digest,
+    /// With its login, if it has one.
+    pub url: Url,
+}
+
+pub(crate) struct SshKey {
+    pub identity: String,
+    pub passphrase: Option<String>,
+    pub known_hosts: String,
+}
+
+impl Credentials {
+    /// Equal only for credentials that can read the same things. It keys caches; do not show it,
+    /// because a weak password can be guessed from it.
+    pub fn fingerprint(&self) -> Digest {
+        let Self { login, app, certificate, ssh, docker, authority, proxy } = self;
+        let parts = [
+            login.as_deref().map(Login::digest),
+            app.as_ref().map(|app| app.digest),
+            certificate.as_ref().map(|certificate| certificate.digest),
+            ssh.as_deref().map(SshKey::digest),
+            docker.as_ref().map(|docker| docker.digest),
+            authority.as_ref().map(|authority| authority.digest),
+            proxy.as_ref().map(|proxy| proxy.digest),
+        ];
+        digest_of(parts.map(|part| part.map(|digest| digest.hex()).unwrap_or_default()))
+    }
+
+    /// What may be used for `other`, of credentials that were given for `named`: all of them if both
+    /// have one scheme, host and port, else only the authority and the proxy.
+    pub fn for_origin(&self, named: &Origin, other: &Origin) -> Self {
+        match (named.url(), other.url()) {
+            (Some(named), Some(other)) if same_origin(named, other) => self.clone(),
+            _ => self.anonymous(),
+        }
+    }
+
+    /// These credentials with the login that `.dockerconfigjson` holds for `HOST[:PORT]`, if it has one.
+    pub fn docker_login(&self, host: &str) -> Option<Self> {
+        Some(Self { login: Some(self.docker.as_ref()?.of(host)?), docker: None, ..self.clone() })
+    }
+
+    /// Only what reaches a host, and nothing that says who asks.
+    pub(crate) fn anonymous(&self) -> Self {
+        Self { authority: self.authority.clone(), proxy: self.proxy.clone(), ..Self::default() }
+    }
+
+    pub(crate) fn without_proxy(&self) -> Self {
+        Self { proxy: None, ..self.clone() }
+    }
+
+    /// For a token that was obtained with these credentials.
+    pub(crate) fn with_login(&self, login: Login) -> Self {
+        Self { login: Some(Arc::new(login)), app: None, ..self.clone() }
+    }
+
+    pub(crate) fn app(&self) -> Option<&App> {
+        self.app.as_deref()
+    }
+
+    pub(crate) fn authority(&self) -> Option<&Authority> {
+        self.authority.as_deref()
+    }
+
+    pub(crate) fn certificate(&self) -> Option<&ClientCertificate> {
+        self.certificate.as_deref()
+    }
+
+    pub(crate) fn proxy(&self) -> Option<&Proxy> {
+        self.proxy.as_deref()
+    }
+
+    /// Whether an HTTP request with these credentials says who asks.
+    pub(crate) fn has_login(&self) -> bool {
+        self.login.is_some() || self.certificate.is_some()
+    }
+
+    pub(crate) fn sign(&self, request: RequestBuilder) -> RequestBuilder {
+        match self.login.as_deref() {
+            None => request,
+            Some(Login::Basic { username, password }) => request.basic_auth(username, Some(password)),
+            Some(Login::Bearer(token)) => request.bearer_auth(token),
+        }
+    }
+
+    /// For a server's own words, which may repeat what it was sent.
+    pub(crate) fn redact(&self, text: &str) -> String {
+        let sent = self.login.iter().flat_map(|login| login.spellings()).filter(|secret| !secret.is_empty());
+        sent.fold(text.to_owned(), |text, secret| text.replace(&secret, "[redacted]"))
+    }
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}
+
+impl Login {
+    /// Reads `username:password` in base64, as docker and npm store it.
+    fn from_base64(text: &str) -> Option<Self> {
+        let pair = String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()?;
+        let (username, password) = pair.split_once(':')?;
+        Some(Self::Basic { username: username.to_owned(), password: password.to_owned() })
+    }
+
+    fn digest(&self) -> Digest {
+        match self {
+            Self::Basic { username, password } => digest_of([username, password]),
+            Self::Bearer(token) => digest_of([token]),
+        }
+    }
+
+    fn spellings(&self) -> Vec<String> {
+        match self {
+            Self::Basic { username, password } => {
+                vec![BASE64_STANDARD.encode(format!("{username}:{password}")), password.clone()]
+            }
+            Self::Bearer(token) => vec![token.clone()],
+        }
+    }
+}
+
+impl SshKey {
+    fn digest(&self) -> Digest {
+        digest_of([&self.identity, self.passphrase.as_deref().unwrap_or_default(), &self.known_hosts])
+    }
+}
+
+/// [`Url::origin`] would make every `ssh:` URL differ from every other.
+pub(crate) fn same_origin(one: &Url, other: &Url) -> bool {
+    (one.scheme(), one.host(), port_of(one)) == (other.scheme(), other.host(), port_of(other))
+}
+
+/// Each part is hashed alone, so no two lists give the same text.
+fn digest_of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Digest {
+    Digest::of(parts.into_iter().map(|part| Digest::of(part).hex()).collect::<String>())
+}
