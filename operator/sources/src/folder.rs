@@ -6,22 +6,19 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use bytes::Bytes;
 use plugate_core::{File, Gap, Tree};
 
 use crate::ErrorKind::{FetchFailed, InvalidPlugin};
 use crate::error::shown;
-use crate::walk::{Entries, Entry, Store, walk};
+use crate::walk::{Entries, Entry, Store, read_file, walk};
 use crate::{Error, Limits, SubPath};
 
 const OWNER_EXECUTES: u32 = 0o100;
 
 /// Reads `path` below `root` as a commit of `root` would give it. This blocks.
 pub fn read_folder(root: &Path, path: &SubPath, limits: &Limits) -> Result<Tree, Error> {
-    if !root.is_dir() {
-        return Err(InvalidPlugin.because(format!("there is no folder at `{}`; check the path", named(root))));
-    }
-    let root = root.canonicalize().map_err(unreadable(root))?;
-    let disk = Disk { has_submodules: root.join(".gitmodules").is_file() };
+    let (disk, root) = Disk::open(root)?;
     let mut tree = walk(disk, &root, path, limits)?;
     if path.is_root() {
         tree.folder = root.file_name().map(|name| name.to_string_lossy().into_owned());
@@ -29,11 +26,25 @@ pub fn read_folder(root: &Path, path: &SubPath, limits: &Limits) -> Result<Tree,
     Ok(tree)
 }
 
+/// This blocks.
+pub(crate) fn read_one(root: &Path, path: &SubPath, limits: &Limits) -> Result<Option<Bytes>, Error> {
+    let (disk, root) = Disk::open(root)?;
+    read_file(disk, &root, path, limits)
+}
+
 struct Disk {
     has_submodules: bool,
 }
 
 impl Disk {
+    fn open(root: &Path) -> Result<(Self, PathBuf), Error> {
+        if !root.is_dir() {
+            return Err(InvalidPlugin.because(format!("there is no folder at `{}`; check the path", named(root))));
+        }
+        let root = root.canonicalize().map_err(unreadable(root))?;
+        Ok((Self { has_submodules: root.join(".gitmodules").is_file() }, root))
+    }
+
     fn entry(&self, entry: &fs::DirEntry) -> io::Result<Entry<PathBuf>> {
         let (kind, path) = (entry.file_type()?, entry.path());
         Ok(if kind.is_file() {
@@ -91,10 +102,10 @@ impl Store for Disk {
     }
 }
 
-fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| FetchFailed.because(format!("cannot read `{}`: {error}", named(path)))
 }
 
-fn named(path: &Path) -> String {
+pub(crate) fn named(path: &Path) -> String {
     shown(path.as_os_str().as_encoded_bytes())
 }

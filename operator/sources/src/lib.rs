@@ -3,25 +3,42 @@
 //! [`Sources`] is the way in. Every source that uses the network goes through the one client in `http`,
 //! and every source that has folders and links goes through the one walker in `walk`.
 
+mod archive;
 mod credentials;
 mod error;
 mod folder;
 mod git;
+mod given;
 mod http;
 mod limits;
 mod location;
+mod mcp;
+mod npm;
+mod oci;
+mod packages;
+mod pypi;
+mod registries;
 mod revision;
+mod shared;
 mod sources;
 mod turns;
 mod walk;
+mod web;
 mod workers;
 
+pub use archive::{ArchiveUrl, unpack};
 pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};
 pub use folder::read_folder;
 pub use git::GitUrl;
+pub use given::Given;
 pub use http::{AllowedHost, HostRule, Mirror, OnProgress, Progress};
 pub use limits::Limits;
 pub use location::{Location, Origin, SubPath};
+pub use mcp::{Listed, ServerName, Status};
+pub use npm::NpmPackage;
+pub use oci::OciRepository;
+pub use registries::Registries;
 pub use revision::{Reference, Revision};
 pub use sources::{Config, Sources};
+pub use url::Url;

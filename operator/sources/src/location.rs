@@ -6,13 +6,23 @@ use std::str::FromStr;
 
 use crate::ErrorKind::InvalidSpec;
 use crate::error::shown;
-use crate::{Error, GitUrl, Reference, git};
+use crate::{
+    ArchiveUrl, Error, GitUrl, Given, NpmPackage, OciRepository, Reference, Revision, ServerName, archive, git, mcp,
+    npm,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Origin {
     Git(GitUrl),
     /// For the command line only: it reads whatever the process may read.
     Folder(PathBuf),
+    Archive(ArchiveUrl),
+    /// For the command line only, like a folder.
+    ArchiveFile(PathBuf),
+    Npm(NpmPackage),
+    Oci(OciRepository),
+    McpRegistry(ServerName),
+    Given(Given),
 }
 
 impl Origin {
@@ -20,21 +30,35 @@ impl Origin {
     pub(crate) fn url(&self) -> Option<&url::Url> {
         match self {
             Self::Git(url) => Some(url.as_url()),
-            Self::Folder(_) => None,
+            Self::Archive(url) => Some(url.as_url()),
+            Self::Npm(package) => package.registry(),
+            Self::Oci(repository) => Some(repository.registry()),
+            Self::Folder(_) | Self::ArchiveFile(_) | Self::McpRegistry(_) | Self::Given(_) => None,
         }
     }
 
     /// Reads `spec.ref` by the rules of this kind of origin. Blank text counts as none.
     pub fn reference(&self, text: Option<&str>) -> Result<Reference, Error> {
         match (self, text.map(str::trim).filter(|text| !text.is_empty())) {
+            (Self::Oci(repository), text) => repository.reference(text),
             (_, None) => Ok(Reference::default()),
             (Self::Git(_), Some(text)) => git::parse_reference(text),
-            (Self::Folder(_), Some(text)) => match text.parse::<plugate_core::Digest>() {
-                Ok(content) => Ok(Reference { name: None, id: Some(content.to_string()) }),
-                Err(_) => Err(InvalidSpec
-                    .because("a folder has no branches or tags; its ref is the sha256 digest of its content")),
-            },
+            (Self::Folder(_), Some(text)) => archive::parse_reference(text, "a folder"),
+            (Self::Archive(_) | Self::ArchiveFile(_), Some(text)) => archive::parse_reference(text, "an archive"),
+            (Self::Given(_), Some(text)) => archive::parse_reference(text, "a ConfigMap"),
+            (Self::Npm(_), Some(text)) => npm::parse_reference(text),
+            (Self::McpRegistry(_), Some(text)) => mcp::parse_reference(text),
         }
+    }
+
+    /// What to tell a user whose `reference` left nothing to check `revision` against.
+    ///
+    /// [`Sources::resolve`](crate::Sources::resolve) adds it to the tree's notices. `tree` cannot, since it
+    /// is given a revision and not what was asked for.
+    pub fn notice(&self, reference: &Reference, revision: &Revision) -> Option<String> {
+        (matches!(self, Self::Archive(_)) && reference.id.is_none()).then(|| {
+            format!("no sha256 was given for the archive, so it is locked to what was downloaded, {}", revision.id)
+        })
     }
 }
 
@@ -58,6 +82,11 @@ impl SubPath {
     /// The parts joined by `/`; empty for the root.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    #[must_use]
+    pub fn join(&self, below: &Self) -> Self {
+        Self(format!("{}/{}", self.0, below.0).trim_matches('/').to_owned())
     }
 
     pub(crate) fn last(&self) -> Option<&str> {

@@ -9,7 +9,7 @@ use crate::ErrorKind::InvalidSpec;
 use crate::error::shown;
 use crate::{Error, git};
 
-/// What `spec.ref` says: a name to watch, an id to install, or both. The default is the remote's HEAD.
+/// What `spec.ref` says: a name to watch, an id to install, or both. The default is git's HEAD, or `latest`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Reference {
     pub name: Option<String>,
@@ -30,7 +30,7 @@ impl fmt::Display for Reference {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Revision {
     pub name: Option<String>,
-    /// A commit's 40 hex digits, or a `sha256:` digest.
+    /// A commit's 40 hex digits, a `sha256:` digest, or a version in a registry.
     pub id: String,
 }
 
@@ -38,7 +38,7 @@ impl Revision {
     /// For tables: `main@4f0c2a91`.
     pub fn short(&self) -> String {
         let digits = self.id.find(':').map_or(0, |colon| colon + 1);
-        let id = self.id.get(..digits + 8).unwrap_or(&self.id);
+        let id = self.id.get(..digits + 8).filter(|_| is_hash(&self.id)).unwrap_or(&self.id);
         Self { name: self.name.clone(), id: id.to_owned() }.to_string()
     }
 }
@@ -57,12 +57,20 @@ impl FromStr for Revision {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let (name, id) = text.rsplit_once('@').map_or((None, text), |(name, id)| (Some(name), id));
-        if name == Some("") || (git::parse_commit(id).is_err() && id.parse::<Digest>().is_err()) {
+        // A version in the MCP Registry can be any word, so only an origin can tell whether an id is whole.
+        if name == Some("") || id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(InvalidSpec.because(format!(
-                "`{}` is not a revision; give a whole commit id or digest, alone or after `NAME@`",
+                "`{}` is not a revision; give a commit id, a digest or a version, alone or after `NAME@`",
                 shown(text)
             )));
         }
-        Ok(Self { name: name.map(str::to_owned), id: id.to_ascii_lowercase() })
+        Ok(Self {
+            name: name.map(str::to_owned),
+            id: if is_hash(id) { id.to_ascii_lowercase() } else { id.to_owned() },
+        })
     }
+}
+
+fn is_hash(id: &str) -> bool {
+    git::parse_commit(id).is_ok() || id.parse::<Digest>().is_ok()
 }

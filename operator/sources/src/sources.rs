@@ -3,26 +3,41 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use plugate_core::Tree;
+use plugate_core::launch::{Ecosystem, Package};
 use tokio::time::Instant;
 
-use crate::ErrorKind::RevisionUnavailable;
+use crate::ErrorKind::{InvalidSpec, RevisionUnavailable};
 use crate::error::shown;
+use crate::folder::read_one;
 use crate::git::Git;
+use crate::packages::Packages;
+use crate::web::{Web, parse_url};
 use crate::workers::Cores;
-use crate::{Credentials, Error, HostRule, Limits, Location, Origin, Reference, Revision, SubPath, http, read_folder};
+use crate::{
+    Credentials, Error, HostRule, Limits, Listed, Location, Origin, Reference, Registries, Revision, SubPath, http,
+    mcp, read_folder,
+};
 
 #[derive(Clone)]
 pub struct Config {
     pub hosts: HostRule,
     pub limits: Limits,
+    pub registries: Registries,
     pub mirrors: Vec<http::Mirror>,
     pub progress: Option<http::OnProgress>,
 }
 
 impl Config {
     pub fn new(hosts: HostRule) -> Self {
-        Self { hosts, limits: Limits::default(), mirrors: Vec::new(), progress: None }
+        Self {
+            hosts,
+            limits: Limits::default(),
+            registries: Registries::default(),
+            mirrors: Vec::new(),
+            progress: None,
+        }
     }
 }
 
@@ -30,6 +45,7 @@ impl Config {
 #[derive(Clone)]
 pub struct Sources {
     git: Arc<Git>,
+    packages: Arc<Packages>,
     walkers: Cores,
     limits: Limits,
     started: Instant,
@@ -39,13 +55,20 @@ impl Sources {
     /// Does no I/O and needs no runtime.
     pub fn new(config: Config) -> Self {
         let (client, limits) = (Arc::new(http::Client::new(&config)), config.limits);
-        Self { git: Arc::new(Git::new(client, limits)), walkers: Cores::new(), limits, started: Instant::now() }
+        let packages = Arc::new(Packages::new(Web::new(Arc::clone(&client), limits), config.registries));
+        Self {
+            git: Arc::new(Git::new(client, limits)),
+            packages,
+            walkers: Cores::new(),
+            limits,
+            started: Instant::now(),
+        }
     }
 
     /// The newest revision of `name`, by a listing that started at `not_before` or later.
     ///
-    /// No name means HEAD, which is reported under its branch's name. A folder is read anew each time,
-    /// and its revision is its [`Tree::id`].
+    /// No name means git's HEAD, which is reported under its branch's name, or a registry's `latest`.
+    /// A folder is read anew each time, and its revision is its [`Tree::id`].
     pub async fn head(
         &self,
         location: &Location,
@@ -60,6 +83,7 @@ impl Sources {
                 let (_, id) = self.folder(root, &location.path).await?;
                 Ok(Revision { name: None, id })
             }
+            origin => self.packages.head(origin, name, credentials, not_before).await,
         }
     }
 
@@ -84,6 +108,37 @@ impl Sources {
                     shown(revision.short())
                 ))),
             },
+            origin => {
+                let unpacked = self.packages.unpacked(origin, &revision.id, credentials).await?;
+                let (path, limits) = (location.path.clone(), self.limits);
+                self.walkers.run(move || unpacked.tree(&path, &limits)).await
+            }
+        }
+    }
+
+    /// One file below the location's path, links resolved, without reading the rest. `None` if `path`
+    /// leads to no file. A folder is read as it is now, since only all of it would tell its revision.
+    pub async fn file(
+        &self,
+        location: &Location,
+        revision: &Revision,
+        path: &str,
+        credentials: &Credentials,
+    ) -> Result<Option<Bytes>, Error> {
+        let (folder, file, limits) = (location.path.clone(), path.parse::<SubPath>()?, self.limits);
+        match &location.origin {
+            Origin::Git(url) => {
+                let snapshot = self.git.snapshot(url, &revision.id, credentials).await?;
+                self.walkers.run(move || snapshot.file(&folder.join(&file), &limits)).await
+            }
+            Origin::Folder(root) => {
+                let root = root.clone();
+                self.walkers.run(move || read_one(&root, &folder.join(&file), &limits)).await
+            }
+            origin => {
+                let unpacked = self.packages.unpacked(origin, &revision.id, credentials).await?;
+                self.walkers.run(move || unpacked.file(&folder, &file, &limits)).await
+            }
         }
     }
 
@@ -103,8 +158,45 @@ impl Sources {
             }
             (_, None) => self.head(location, reference.name.as_deref(), credentials, self.started).await?,
         };
-        let tree = self.tree(location, &revision, credentials).await?;
+        let mut tree = self.tree(location, &revision, credentials).await?;
+        tree.notices.extend(location.origin.notice(reference, &revision));
         Ok((revision, tree))
+    }
+
+    /// The exact version that a package stands for, by a listing that started at `not_before` or later.
+    ///
+    /// It is what the package's runner would take, so it may be less than seven days old.
+    pub async fn pin(&self, package: &Package, not_before: Instant) -> Result<String, Error> {
+        let (name, version) = (package.registry_name(), package.version.as_deref());
+        match (package.exact_version(), package.ecosystem) {
+            (Some(exact), _) => Ok(exact.to_owned()),
+            (None, Ecosystem::Npm) => self.packages.npm.pin(name, version, not_before).await,
+            (None, Ecosystem::Pypi) => self.packages.pypi.pin(name, version, not_before).await,
+            (None, Ecosystem::Oci) => {
+                Err(InvalidSpec
+                    .because(format!("the image `{}` is not pinned here; name it by its digest", shown(name))))
+            }
+        }
+    }
+
+    /// What is at a URL that a plugin names. No credentials are sent, and the cap is that of one plugin.
+    pub async fn download(&self, url: &str) -> Result<Bytes, Error> {
+        let (web, url) = (&self.packages.web, parse_url(url, "the bundle's URL")?);
+        let _turn = web.turns.take(&url).await?;
+        let access = http::Access::new(&url, &Credentials::default());
+        let request = http::Request::get(url, &access, self.limits.bytes.min(self.limits.download_bytes));
+        Ok(web.client.send(request).await?.bytes().await?.into())
+    }
+
+    /// The latest versions of the first `limit` servers whose names hold `text`.
+    pub async fn search_mcp_registry(&self, text: Option<&str>, limit: usize) -> Result<Vec<Listed>, Error> {
+        self.packages.mcp.search(text, limit).await
+    }
+
+    /// The HTTP status with which a remote MCP server answers an `initialize` that has no credentials.
+    /// `None` if the host rule forbids asking, or no answer comes within a few seconds.
+    pub async fn probe_mcp(&self, url: &str) -> Option<u16> {
+        mcp::probe(&self.packages.web, url).await
     }
 
     async fn folder(&self, root: &Path, path: &SubPath) -> Result<(Tree, String), Error> {

@@ -7,14 +7,10 @@ mod refs;
 mod snapshot;
 mod transport;
 mod url;
-mod watch;
 
-use std::sync::{Arc, Once, Weak};
-use std::time::Duration;
+use std::sync::Arc;
 
 use gix_hash::ObjectId;
-use moka::future::Cache;
-use moka::policy::EvictionPolicy;
 use plugate_core::Digest;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
@@ -26,22 +22,11 @@ pub(crate) use self::refs::{parse_commit, parse_reference};
 use self::snapshot::Snapshot;
 use self::transport::Remote;
 pub use self::url::GitUrl;
-use self::watch::Watch;
 use crate::http::{Access, Client};
-use crate::limits::MIB;
+use crate::shared::{Downloads, Watches};
 use crate::turns::Turns;
-use crate::workers::{Cores, detached, on_own_thread};
+use crate::workers::{Cores, on_own_thread};
 use crate::{Credentials, Error, Limits, Revision};
-
-const WATCHES: u64 = 50_000;
-const WATCH_IDLE: Duration = Duration::from_hours(1);
-
-/// Each snapshot counts as whole MiB, so this bounds their number too.
-const SNAPSHOT_MIB: u64 = 1024;
-const SNAPSHOT_IDLE: Duration = Duration::from_mins(2);
-/// Credentials that were revoked upstream stop getting hits after this long, however often they ask.
-const SNAPSHOT_LIFE: Duration = Duration::from_mins(15);
-const SWEEP: Duration = Duration::from_secs(30);
 
 /// Every key holds the credentials' fingerprint, so a hit gives only what the same credentials fetched.
 type Key<T> = (GitUrl, Digest, T);
@@ -53,30 +38,20 @@ pub(crate) struct Git {
     tokens: Tokens,
     /// Apart from the walkers, so that large packs do not hold up commits that are already here.
     indexers: Cores,
-    watches: Cache<Key<Name>, Arc<Watch>>,
-    snapshots: Cache<Key<ObjectId>, Arc<Snapshot>>,
-    sweeper: Once,
+    watches: Watches<Key<Name>, Revision>,
+    snapshots: Downloads<Key<ObjectId>, Snapshot>,
 }
 
 impl Git {
     pub fn new(client: Arc<Client>, limits: Limits) -> Self {
-        // The default policy may turn a new entry away, and a new entry is about to be asked for again.
-        let watches = Cache::builder().eviction_policy(EvictionPolicy::lru());
-        let snapshots = Cache::builder()
-            .eviction_policy(EvictionPolicy::lru())
-            .weigher(|_, snapshot: &Arc<Snapshot>| snapshot.bytes().div_ceil(MIB).try_into().unwrap_or(u32::MAX))
-            .max_capacity(SNAPSHOT_MIB.max(limits.download_bytes / MIB * 2))
-            .time_to_idle(SNAPSHOT_IDLE)
-            .time_to_live(SNAPSHOT_LIFE);
         Self {
             client,
             limits,
             turns: Turns::new(limits.timeout),
             tokens: Tokens::new(),
             indexers: Cores::new(),
-            watches: watches.max_capacity(WATCHES).time_to_idle(WATCH_IDLE).build(),
-            snapshots: snapshots.build(),
-            sweeper: Once::new(),
+            watches: Watches::of_names(),
+            snapshots: Downloads::new(limits.download_bytes.saturating_mul(2), Snapshot::bytes),
         }
     }
 
@@ -89,9 +64,8 @@ impl Git {
     ) -> Result<Revision, Error> {
         let name = Name::parse(name)?;
         let key = (url.clone(), credentials.fingerprint(), name.clone());
-        let watch = self.watches.get_with(key, async { Arc::default() }).await;
         let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
-        detached(async move { watch.since(not_before, git.list(url, &credentials, name)).await }).await
+        self.watches.since(key, not_before, async move { git.list(url, &credentials, name).await }).await
     }
 
     pub async fn snapshot(
@@ -101,13 +75,9 @@ impl Git {
         credentials: &Credentials,
     ) -> Result<Arc<Snapshot>, Error> {
         let commit = parse_commit(commit)?;
-        self.sweeper.call_once(|| drop(tokio::spawn(sweep(Arc::downgrade(self)))));
         let key = (url.clone(), credentials.fingerprint(), commit);
         let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
-        detached(async move {
-            git.snapshots.try_get_with(key, git.fetch(url, &credentials, commit)).await.map_err(Arc::unwrap_or_clone)
-        })
-        .await
+        self.snapshots.get(key, async move { git.fetch(url, &credentials, commit).await }).await
     }
 
     async fn list(&self, url: GitUrl, credentials: &Credentials, name: Name) -> Result<Revision, Error> {
@@ -139,14 +109,5 @@ impl Git {
             runtime: Handle::current(),
             download_bytes: self.limits.download_bytes,
         })
-    }
-}
-
-/// The cache drops what has expired only when it is used, and an idle operator should hold no packs.
-async fn sweep(git: Weak<Git>) {
-    loop {
-        tokio::time::sleep(SWEEP).await;
-        let Some(git) = git.upgrade() else { return };
-        git.snapshots.run_pending_tasks().await;
     }
 }

@@ -1,5 +1,6 @@
 //! One commit's objects, as the walker reads them.
 
+use bytes::Bytes;
 use gix_hash::ObjectId;
 use gix_object::tree::EntryKind;
 use gix_object::{CommitRefIter, Kind, TagRefIter, TreeRefIter};
@@ -8,7 +9,7 @@ use plugate_core::{File, Gap, Tree};
 use super::pack::{Pack, Reader, damaged, too_big};
 use crate::ErrorKind::RevisionUnavailable;
 use crate::limits::{MIB, Size};
-use crate::walk::{Entries, Entry, Store, walk};
+use crate::walk::{Entries, Entry, Store, read_file, walk};
 use crate::{Error, Limits, SubPath};
 
 /// For a commit, a tag or one folder's listing: room for over 300,000 entries.
@@ -49,6 +50,11 @@ impl Snapshot {
     /// This blocks.
     pub fn tree(&self, path: &SubPath, limits: &Limits) -> Result<Tree, Error> {
         walk(self.pack.reader(), &Object { id: self.root, executable: false }, path, limits)
+    }
+
+    /// This blocks.
+    pub fn file(&self, path: &SubPath, limits: &Limits) -> Result<Option<Bytes>, Error> {
+        read_file(self.pack.reader(), &Object { id: self.root, executable: false }, path, limits)
     }
 }
 

@@ -7,8 +7,11 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::rc::Rc;
 
+use bytes::Bytes;
 use plugate_core::{File, Gap, Tree};
 
+pub(crate) use self::names::is_dot_git;
+pub(crate) use self::resolve::SOURCE_DEPTH;
 use self::resolve::{Folder, Resolver, Target};
 use crate::ErrorKind::{InvalidPlugin, LimitExceeded};
 use crate::error::shown;
@@ -57,6 +60,31 @@ pub(crate) fn walk<S: Store>(store: S, root: &S::Id, path: &SubPath, limits: &Li
     Ok(walker.tree)
 }
 
+/// Reads the file at `path` below `root`, and nothing else. `None` if the path leads to no file.
+pub(crate) fn read_file<S: Store>(
+    store: S,
+    root: &S::Id,
+    path: &SubPath,
+    limits: &Limits,
+) -> Result<Option<Bytes>, Error> {
+    let mut resolver = Resolver::new(store, limits);
+    let root = resolver.root(root)?;
+    match resolver.path(&root, path.as_str().as_bytes())? {
+        Target::File(id) => Ok(Some(load(&mut resolver.store, &id, path.as_str(), limits)?.bytes().clone())),
+        Target::Folder(_) | Target::Gap(_) => Ok(None),
+    }
+}
+
+fn load<S: Store>(store: &mut S, id: &S::Id, path: &str, limits: &Limits) -> Result<File, Error> {
+    store.file(id, limits.file_bytes)?.ok_or_else(|| {
+        LimitExceeded.because(format!(
+            "`{}` is larger than the limit of {} for one file; move it out of the plugin",
+            shown(path),
+            Size(limits.file_bytes)
+        ))
+    })
+}
+
 struct Walker<'a, S: Store> {
     resolver: Resolver<S>,
     limits: &'a Limits,
@@ -93,16 +121,10 @@ impl<S: Store> Walker<'_, S> {
 
     fn add_file(&mut self, path: String, id: S::Id) -> Result<(), Error> {
         self.check_count()?;
-        let Limits { bytes, file_bytes, .. } = *self.limits;
+        let bytes = self.limits.bytes;
         let file = match self.read.get(&id) {
             Some(file) => file.clone(),
-            None => self.resolver.store.file(&id, file_bytes)?.ok_or_else(|| {
-                LimitExceeded.because(format!(
-                    "`{}` is larger than the limit of {} for one file; move it out of the plugin",
-                    shown(&path),
-                    Size(file_bytes)
-                ))
-            })?,
+            None => load(&mut self.resolver.store, &id, &path, self.limits)?,
         };
         // Every copy counts, since every copy is written into an artifact.
         self.bytes += file.bytes().len() as u64;

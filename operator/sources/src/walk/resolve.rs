@@ -15,7 +15,7 @@ const HOPS: usize = 40;
 const LINK_BYTES: u64 = 4096;
 
 /// Counted from the source's root, so it must leave room for the plugin's path and its own depth.
-const SOURCE_DEPTH: usize = 256;
+pub(crate) const SOURCE_DEPTH: usize = 256;
 
 /// A folder's entries, sorted by name.
 pub(super) type Listing<Id> = Rc<[(Vec<u8>, Entry<Id>)]>;

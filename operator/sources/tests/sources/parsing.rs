@@ -97,7 +97,7 @@ fn a_name_that_git_forbids_or_that_hides_characters_is_refused() {
 fn a_folder_takes_no_ref() {
     let folder = Origin::Folder(".".into());
     assert_eq!(folder.reference(None).unwrap(), Reference::default());
-    fails(folder.reference(Some("main")), InvalidSpec, "no refs");
+    fails(folder.reference(Some("main")), InvalidSpec, "no branches or tags");
 }
 
 #[test]
@@ -105,12 +105,13 @@ fn a_revision_reads_back_and_has_a_short_form() {
     for (text, short) in [
         (format!("kit@1@{ID}"), "kit@1@4f0c2a91"),
         (ID.to_owned(), "4f0c2a91"),
+        (">=1 <2@1.4.0-Beta.10".to_owned(), ">=1 <2@1.4.0-Beta.10"),
         (Digest::of("").to_string(), "sha256:e3b0c442"),
     ] {
         let revision: Revision = text.parse().unwrap();
         assert_eq!((revision.to_string(), revision.short().as_str()), (text, short));
     }
-    fails("main@4f0c2a91".parse::<Revision>(), InvalidSpec, "not a revision");
+    fails("main@".parse::<Revision>(), InvalidSpec, "not a revision");
 }
 
 #[test]
