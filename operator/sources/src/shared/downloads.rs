@@ -36,13 +36,14 @@ impl<K: Key, T: Send + Sync + 'static> Downloads<K, T> {
     }
 
     /// Awaits `fetch` only if nothing is kept or under way for `key`. A failure is not kept.
-    pub async fn get(
+    pub fn get(
         &self,
         key: K,
         fetch: impl Future<Output = Result<Arc<T>, Error>> + Send + 'static,
-    ) -> Result<Arc<T>, Error> {
-        let cache = Arc::clone(self.swept());
-        detached(async move { cache.try_get_with(key, fetch).await.map_err(Arc::unwrap_or_clone) }).await
+    ) -> impl Future<Output = Result<Arc<T>, Error>> {
+        // Boxed at once, since the cache's own futures hold several copies of what they are given.
+        let (cache, fetch) = (Arc::clone(self.swept()), Box::pin(fetch));
+        detached(async move { cache.try_get_with(key, fetch).await.map_err(Arc::unwrap_or_clone) })
     }
 
     pub async fn replace(&self, key: K, download: T) {

@@ -33,15 +33,19 @@ impl<K: Key, T: Clone + Send + 'static> Watches<K, T> {
     }
 
     /// The outcome of a listing for `key` that started at `not_before` or later.
-    pub async fn since(
+    pub fn since(
         &self,
         key: K,
         not_before: Instant,
         list: impl Future<Output = Result<T, Error>> + Send + 'static,
-    ) -> Result<T, Error> {
-        let unused = async { Arc::new(Watch { last: Mutex::new(None), listing: tokio::sync::Mutex::new(()) }) };
-        let watch = self.0.get_with(key, unused).await;
-        detached(async move { watch.since(not_before, list).await }).await
+    ) -> impl Future<Output = Result<T, Error>> {
+        // Boxed at once: every future that held it would carry a copy, and together they overflow a stack.
+        let list = Box::pin(list);
+        async move {
+            let unused = async { Arc::new(Watch { last: Mutex::new(None), listing: tokio::sync::Mutex::new(()) }) };
+            let watch = self.0.get_with(key, unused).await;
+            detached(async move { watch.since(not_before, list).await }).await
+        }
     }
 }
 
