@@ -171,3 +171,19 @@ fn sha512_of(file: &mut File) -> io::Result<Vec<u8>> {
     reader.rewind()?;
     Ok(hasher.finalize().to_vec())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tarball_on_the_public_registry_is_asked_of_the_mirror_that_listed_it() {
+        let mirror = "https://m.example/npm".parse().unwrap();
+        for (listed, asked) in [
+            ("https://registry.npmjs.org/@acme/kit/-/kit-1.0.0.tgz", "https://m.example/npm/@acme/kit/-/kit-1.0.0.tgz"),
+            ("https://cdn.example/kit-1.0.0.tgz", "https://cdn.example/kit-1.0.0.tgz"),
+        ] {
+            assert_eq!(tarball_url(listed, &mirror).unwrap().as_str(), asked);
+        }
+    }
+}

@@ -1,12 +1,19 @@
-//! The crate's public API, against git's own server on loopback and against real folders.
+//! The crate's public API, against git's own server and others on loopback, and against real folders.
 
 #![cfg(test)]
 
 mod access;
+mod archives;
 mod failures;
+mod given;
 mod limits;
+mod mcp;
+mod npm;
+mod oci;
 mod parsing;
+mod pins;
 mod refs;
 mod sharing;
 mod support;
 mod trees;
+mod unpacking;

@@ -1,5 +1,7 @@
+pub mod packing;
 mod repo;
 mod server;
+mod site;
 
 use std::fmt::Debug;
 
@@ -7,6 +9,7 @@ use plugate_core::Tree;
 use plugate_sources::{Config, Credentials, Error, ErrorKind, HostRule, Limits, Location, Origin, Revision, Sources};
 pub use repo::Repo;
 pub use server::{Seen, Server, reply};
+pub use site::Site;
 use tokio::time::Instant;
 
 /// The operator's rule, with the address of the test servers allowed.
@@ -42,6 +45,23 @@ pub fn secret(keys: &[(&str, &str)]) -> Result<Credentials, Error> {
 pub async fn newest(sources: &Sources, location: &Location, credentials: &Credentials) -> Result<Tree, Error> {
     let revision = sources.head(location, None, credentials, Instant::now()).await?;
     sources.tree(location, &revision, credentials).await
+}
+
+pub fn top(origin: Origin) -> Location {
+    Location { origin, path: Default::default() }
+}
+
+/// Also checks that the revision, written out, is a ref that pins it.
+pub async fn read(
+    sources: &Sources,
+    location: &Location,
+    reference: &str,
+    credentials: &Credentials,
+) -> Result<(Revision, Tree), Error> {
+    let (revision, tree) = sources.resolve(location, &location.origin.reference(Some(reference))?, credentials).await?;
+    assert_eq!(revision.to_string().parse::<Revision>().as_ref(), Ok(&revision));
+    assert_eq!(location.origin.reference(Some(&revision.to_string())).unwrap().id.as_ref(), Some(&revision.id));
+    Ok((revision, tree))
 }
 
 pub fn paths(tree: &Tree) -> Vec<&str> {
