@@ -16,7 +16,7 @@ mod turns;
 mod walk;
 mod workers;
 
-pub use credentials::Credentials;
+pub use credentials::{Credentials, User, user_credentials, user_npm_registry};
 pub use error::{Error, ErrorKind};
 pub use folder::read_folder;
 pub use git::GitUrl;

@@ -72,7 +72,7 @@ impl Sources {
     ) -> Result<Tree, Error> {
         match &location.origin {
             Origin::Git(url) => {
-                let snapshot = self.git.snapshot(url, &revision.id, credentials).await?;
+                let snapshot = self.git.snapshot(url, revision, credentials).await?;
                 let (path, limits) = (location.path.clone(), self.limits);
                 self.walkers.run(move || snapshot.tree(&path, &limits)).await
             }

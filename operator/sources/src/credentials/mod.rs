@@ -3,8 +3,10 @@
 mod app;
 mod docker;
 mod secret;
+mod user;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -14,6 +16,8 @@ use url::Url;
 
 pub(crate) use self::app::{App, Installation};
 use self::docker::DockerLogins;
+use self::user::GitHelper;
+pub use self::user::{User, user_credentials, user_npm_registry};
 use crate::Origin;
 use crate::http::port_of;
 
@@ -23,13 +27,17 @@ pub struct Credentials {
     login: Option<Arc<Login>>,
     app: Option<Arc<App>>,
     certificate: Option<Arc<ClientCertificate>>,
-    ssh: Option<Arc<SshKey>>,
+    helper: Option<Arc<GitHelper>>,
+    ssh: Option<Arc<Ssh>>,
     docker: Option<Arc<DockerLogins>>,
     authority: Option<Arc<Authority>>,
     proxy: Option<Arc<Proxy>>,
+    /// They come from no Secret, so no mend may name one.
+    users_own: bool,
 }
 
 /// What goes into the `Authorization` header.
+#[derive(Clone)]
 pub(crate) enum Login {
     Basic { username: String, password: String },
     Bearer(String),
@@ -52,22 +60,34 @@ pub(crate) struct Proxy {
     pub url: Url,
 }
 
-pub(crate) struct SshKey {
-    pub identity: String,
-    pub passphrase: Option<String>,
+pub(crate) struct Ssh {
+    pub keys: SshKeys,
     pub known_hosts: String,
+}
+
+pub(crate) enum SshKeys {
+    Secret {
+        identity: String,
+        passphrase: Option<String>,
+    },
+    /// The agent's socket, and the text of each key file.
+    User {
+        agent: Option<PathBuf>,
+        files: Vec<String>,
+    },
 }
 
 impl Credentials {
     /// Equal only for credentials that can read the same things. It keys caches; do not show it,
     /// because a weak password can be guessed from it.
     pub fn fingerprint(&self) -> Digest {
-        let Self { login, app, certificate, ssh, docker, authority, proxy } = self;
+        let Self { login, app, certificate, helper, ssh, docker, authority, proxy, users_own: _ } = self;
         let parts = [
             login.as_deref().map(Login::digest),
             app.as_ref().map(|app| app.digest),
             certificate.as_ref().map(|certificate| certificate.digest),
-            ssh.as_deref().map(SshKey::digest),
+            helper.as_ref().map(|helper| Digest::of(helper.repository.as_str())),
+            ssh.as_deref().map(Ssh::digest),
             docker.as_ref().map(|docker| docker.digest),
             authority.as_ref().map(|authority| authority.digest),
             proxy.as_ref().map(|proxy| proxy.digest),
@@ -100,11 +120,23 @@ impl Credentials {
 
     /// For a token that was obtained with these credentials.
     pub(crate) fn with_login(&self, login: Login) -> Self {
-        Self { login: Some(Arc::new(login)), app: None, ..self.clone() }
+        Self { login: Some(Arc::new(login)), app: None, helper: None, ..self.clone() }
     }
 
     pub(crate) fn app(&self) -> Option<&App> {
         self.app.as_deref()
+    }
+
+    pub(crate) fn helper(&self) -> Option<&GitHelper> {
+        self.helper.as_deref()
+    }
+
+    pub(crate) fn ssh(&self) -> Option<&Ssh> {
+        self.ssh.as_deref()
+    }
+
+    pub(crate) fn are_users_own(&self) -> bool {
+        self.users_own
     }
 
     pub(crate) fn authority(&self) -> Option<&Authority> {
@@ -170,9 +202,15 @@ impl Login {
     }
 }
 
-impl SshKey {
+impl Ssh {
     fn digest(&self) -> Digest {
-        digest_of([&self.identity, self.passphrase.as_deref().unwrap_or_default(), &self.known_hosts])
+        let keys = match &self.keys {
+            SshKeys::Secret { identity, passphrase } => {
+                digest_of([identity, passphrase.as_deref().unwrap_or_default()])
+            }
+            SshKeys::User { agent, files } => digest_of([format!("{agent:?} {}", digest_of(files))]),
+        };
+        digest_of([&keys.hex(), &self.known_hosts])
     }
 }
 

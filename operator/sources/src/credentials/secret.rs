@@ -9,7 +9,7 @@ use url::Url;
 
 use super::app::{App, Installation};
 use super::docker::DockerLogins;
-use super::{Authority, ClientCertificate, Credentials, Login, Proxy, SshKey, digest_of};
+use super::{Authority, ClientCertificate, Credentials, Login, Proxy, Ssh, SshKeys, digest_of};
 use crate::Error;
 use crate::ErrorKind::InvalidSpec;
 
@@ -36,6 +36,7 @@ impl Credentials {
             docker: keys.docker()?.map(Arc::new),
             authority: keys.authority()?.map(Arc::new),
             proxy: keys.proxy()?.map(Arc::new),
+            ..Self::default()
         };
         if credentials.fingerprint() == Self::default().fingerprint() {
             return Err(fault(
@@ -86,12 +87,12 @@ impl Keys<'_> {
         }
     }
 
-    fn ssh(&self) -> Result<Option<SshKey>, Error> {
+    fn ssh(&self) -> Result<Option<Ssh>, Error> {
         let text = |names| self.any(names).map(|(_, value)| String::from_utf8_lossy(value).into_owned());
         let Some(identity) = text(&["identity", "sshPrivateKey", "ssh-privatekey"]) else { return Ok(None) };
         // Missing host keys are reported at the fetch, which can name the host to scan.
         let known_hosts = text(&["known_hosts"]).unwrap_or_default();
-        Ok(Some(SshKey { identity, passphrase: self.line(&["password"])?, known_hosts }))
+        Ok(Some(Ssh { keys: SshKeys::Secret { identity, passphrase: self.line(&["password"])? }, known_hosts }))
     }
 
     fn authority(&self) -> Result<Option<Authority>, Error> {

@@ -1,10 +1,12 @@
-//! Git over smart HTTP, with each listing and each fetch done once for all who need it.
+//! Git over smart HTTP and SSH, with each listing and each fetch done once for all who need it.
 
 mod app;
+mod history;
 mod pack;
 mod protocol;
 mod refs;
 mod snapshot;
+mod ssh;
 mod transport;
 mod url;
 mod watch;
@@ -20,14 +22,14 @@ use tokio::runtime::Handle;
 use tokio::time::Instant;
 
 use self::app::Tokens;
-use self::pack::Pack;
+use self::history::Search;
 use self::refs::Name;
 pub(crate) use self::refs::{parse_commit, parse_reference};
 use self::snapshot::Snapshot;
 use self::transport::Remote;
 pub use self::url::GitUrl;
 use self::watch::Watch;
-use crate::http::{Access, Client};
+use crate::http::Client;
 use crate::limits::MIB;
 use crate::turns::Turns;
 use crate::workers::{Cores, detached, on_own_thread};
@@ -97,15 +99,18 @@ impl Git {
     pub async fn snapshot(
         self: &Arc<Self>,
         url: &GitUrl,
-        commit: &str,
+        revision: &Revision,
         credentials: &Credentials,
     ) -> Result<Arc<Snapshot>, Error> {
-        let commit = parse_commit(commit)?;
+        let (commit, name) = (parse_commit(&revision.id)?, Name::parse(revision.name.as_deref())?);
         self.sweeper.call_once(|| drop(tokio::spawn(sweep(Arc::downgrade(self)))));
         let key = (url.clone(), credentials.fingerprint(), commit);
         let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
         detached(async move {
-            git.snapshots.try_get_with(key, git.fetch(url, &credentials, commit)).await.map_err(Arc::unwrap_or_clone)
+            git.snapshots
+                .try_get_with(key, git.fetch(url, &credentials, commit, name))
+                .await
+                .map_err(Arc::unwrap_or_clone)
         })
         .await
     }
@@ -116,25 +121,32 @@ impl Git {
         on_own_thread(move || name.find(&remote.url.clone(), &protocol::list(remote, name.candidates())?)).await
     }
 
-    async fn fetch(&self, url: GitUrl, credentials: &Credentials, commit: ObjectId) -> Result<Arc<Snapshot>, Error> {
+    async fn fetch(
+        &self,
+        url: GitUrl,
+        credentials: &Credentials,
+        commit: ObjectId,
+        name: Name,
+    ) -> Result<Arc<Snapshot>, Error> {
         // Held through indexing, so that the turns also bound the packs that wait on disk.
         let _turn = self.turns.take(url.as_url()).await?;
         let remote = self.remote(url, credentials).await?;
-        let file = on_own_thread(move || protocol::fetch(remote, commit)).await?;
-        let limits = self.limits;
-        self.indexers.run(move || Snapshot::new(Pack::index(&file, &limits)?, commit).map(Arc::new)).await
+        let pack = Search { remote, commit, indexers: &self.indexers, limits: self.limits }.run(name).await?;
+        self.indexers.run(move || Snapshot::new(pack, commit).map(Arc::new)).await
     }
 
     async fn remote(&self, url: GitUrl, credentials: &Credentials) -> Result<Remote, Error> {
         let named = url.as_url();
-        let credentials = match self.client.mirrored(named) {
-            // No token would be sent, and its issuer may be out of reach.
-            Some(mirror) if mirror.origin() != named.origin() => credentials.clone(),
-            _ => self.tokens.redeem(&self.client, named, credentials).await?,
+        let place = self.client.mirrored(named).unwrap_or_else(|| named.clone());
+        // Only the named origin is sent a token, and with a mirror its issuer may be out of reach.
+        let credentials = match !url.is_ssh() && place.origin() == named.origin() {
+            true => self.tokens.redeem(&self.client, named, credentials).await?,
+            false => credentials.clone(),
         };
         Ok(Remote {
-            access: Access::new(named, &credentials),
             url,
+            place,
+            credentials,
             client: Arc::clone(&self.client),
             runtime: Handle::current(),
             download_bytes: self.limits.download_bytes,

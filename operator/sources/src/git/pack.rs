@@ -92,6 +92,10 @@ impl Pack {
         self.bytes
     }
 
+    pub fn holds(&self, id: ObjectId) -> bool {
+        self.index.lookup(id).is_some()
+    }
+
     pub fn reader(&self) -> Reader<'_> {
         let deltas = MemoryCappedHashmap::new(DELTA_CACHE_BYTES);
         Reader { pack: self, inflate: Inflate::default(), deltas, started: Instant::now() }

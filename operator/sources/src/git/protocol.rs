@@ -1,4 +1,4 @@
-//! The two conversations with a git server, in protocol 2 or the one before: list refs, and fetch one commit.
+//! The two conversations with a git server, in protocol 2 or the one before: list refs, and fetch a pack.
 //! Both block.
 
 use std::fs::File;
@@ -7,21 +7,33 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use gix_hash::ObjectId;
+use gix_protocol::fetch::response::ShallowUpdate;
 use gix_protocol::fetch::{Arguments, Response};
 use gix_protocol::handshake::Ref;
 use gix_protocol::ls_refs::RefPrefixes;
 use gix_protocol::{Command, Handshake, LsRefsCommand};
-use gix_transport::client::blocking_io::{HandleProgress, http::Transport};
+use gix_transport::client::blocking_io::{HandleProgress, Transport, http};
+use gix_transport::client::git::ConnectMode;
+use gix_transport::client::git::blocking_io::Connection;
 use gix_transport::{Protocol, Service};
 use gix_utils::progress::Discard;
 
 use super::transport::{Adapter, Line, Purpose, Remote};
 use crate::Error;
-use crate::ErrorKind::{FetchFailed, InvalidSpec, RevisionUnavailable};
+use crate::ErrorKind::{FetchFailed, InvalidSpec};
 use crate::error::root_cause;
 
 /// How git, JGit and others say that they will not send a commit.
 const UNKNOWN_COMMIT: [&str; 4] = ["not our ref", "not valid", "not found", "unadvertised object"];
+
+pub(super) enum Answer {
+    /// In a file that has no name and so cannot be left behind.
+    Pack { file: File, is_shallow: bool },
+    /// The server would have sent it, if it had it.
+    Absent,
+    /// The server may have it, but sends only what its refs point at.
+    Withheld,
+}
 
 /// The refs that start with one of `prefixes`. A server before protocol 2 sends all of its refs.
 pub(super) fn list(remote: Remote, prefixes: Vec<String>) -> Result<Vec<Ref>, Error> {
@@ -37,8 +49,8 @@ pub(super) fn list(remote: Remote, prefixes: Vec<String>) -> Result<Vec<Ref>, Er
         .map_err(|error| explain(&line, &root_cause(&error)))
 }
 
-/// The pack of `commit` without its history, in a file that has no name and so cannot be left behind.
-pub(super) fn fetch(remote: Remote, commit: ObjectId) -> Result<File, Error> {
+/// The pack of `wanted`, with `depth` commits of their history, or all of it.
+pub(super) fn fetch(remote: Remote, wanted: &[ObjectId], depth: Option<usize>) -> Result<Answer, Error> {
     let line = Line::new(remote, Purpose::Fetch);
     let failed = |error: &(dyn std::error::Error + 'static)| explain(&line, &root_cause(error));
     let (mut transport, Handshake { server_protocol_version: version, capabilities, .. }) = greet(&line)?;
@@ -48,29 +60,43 @@ pub(super) fn fetch(remote: Remote, commit: ObjectId) -> Result<File, Error> {
     features.push(agent());
     Response::check_required_features(version, &features).map_err(|error| failed(&error))?;
     let mut arguments = Arguments::new(version, features, false);
-    arguments.want(commit);
-    if arguments.can_use_deepen() {
-        arguments.deepen(1);
+    wanted.iter().for_each(|id| arguments.want(id));
+    if let Some(depth) = depth.filter(|_| arguments.can_use_deepen()) {
+        arguments.deepen(depth);
     }
 
     let mut reader = arguments.send(&mut transport, true).map_err(|error| failed(&error))?;
     // gix looks for `ERR` lines in the handshake alone, and would take this one for the start of a pack.
-    if let Some(first) = reader.peek_data_line()
-        && let Some(said) =
-            first.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?.strip_prefix(b"ERR ")
-    {
-        return Err(refusal(&line, commit, &String::from_utf8_lossy(said)));
+    let said = match reader.peek_data_line() {
+        Some(Ok(Ok(first))) => first.strip_prefix(b"ERR ").map(|said| String::from_utf8_lossy(said).into_owned()),
+        Some(Ok(Err(error))) => return Err(failed(&error)),
+        Some(Err(error)) => Some(line.complaint.get().cloned().unwrap_or_else(|| root_cause(&error))),
+        None => None,
+    };
+    if let Some(said) = said {
+        let gives_any = match version {
+            // Git takes any id in this version, and other servers have other words.
+            Protocol::V2 => said.contains("not our ref"),
+            Protocol::V0 | Protocol::V1 => capabilities.contains("allow-reachable-sha1-in-want"),
+        };
+        return match UNKNOWN_COMMIT.iter().any(|words| said.contains(words)) && line.failure.get().is_none() {
+            true if gives_any => Ok(Answer::Absent),
+            true => Ok(Answer::Withheld),
+            false => Err(explain(&line, &said)),
+        };
     }
-    let response = Response::from_line_reader(version, commit.kind(), &mut reader, true, false);
-    if !response.map_err(|error| failed(&error))?.has_pack() {
+    let response = Response::from_line_reader(version, gix_hash::Kind::Sha1, &mut reader, true, false);
+    let response = response.map_err(|error| failed(&error))?;
+    if !response.has_pack() {
         return Err(explain(&line, "no pack was sent"));
     }
+    let is_shallow = response.shallow_updates().iter().any(|update| matches!(update, ShallowUpdate::Shallow(_)));
     reader.set_progress_handler(Some(keep_errors(&line)));
     let mut pack = tempfile::tempfile().map_err(unwritable)?;
     loop {
         let data = reader.fill_buf().map_err(|error| failed(&error))?;
         if data.is_empty() {
-            return Ok(pack);
+            return Ok(Answer::Pack { file: pack, is_shallow });
         }
         pack.write_all(data).map_err(unwritable)?;
         let written = data.len();
@@ -78,10 +104,15 @@ pub(super) fn fetch(remote: Remote, commit: ObjectId) -> Result<File, Error> {
     }
 }
 
-fn greet(line: &Rc<Line>) -> Result<(Transport<Adapter>, Handshake), Error> {
+fn greet(line: &Rc<Line>) -> Result<(Box<dyn Transport>, Handshake), Error> {
     let failed = |error: gix_error::Error| explain(line, &root_cause(&error));
-    let base = Adapter::BASE.try_into().map_err(failed)?;
-    let mut transport = Transport::new_http(Adapter(Rc::clone(line)), base, Protocol::V2, false);
+    let mut transport: Box<dyn Transport> = if line.remote.place.scheme() == "ssh" {
+        let (output, input) = line.open_ssh()?;
+        Box::new(Connection::new(output, input, Protocol::V2, "", None::<(&str, _)>, ConnectMode::Process, false))
+    } else {
+        let base = Adapter::BASE.try_into().map_err(failed)?;
+        Box::new(http::Transport::new_http(Adapter(Rc::clone(line)), base, Protocol::V2, false))
+    };
     // Our client sends the credentials, so gix never has any to ask for.
     let handshake = gix_protocol::handshake(&mut transport, Service::UploadPack, |_| Ok(None), vec![], &mut Discard)
         .map_err(failed)?;
@@ -112,21 +143,10 @@ fn keep_errors<'a>(line: &Rc<Line>) -> HandleProgress<'a> {
     })
 }
 
-fn refusal(line: &Line, commit: ObjectId, said: &str) -> Error {
-    if !UNKNOWN_COMMIT.iter().any(|words| said.contains(words)) {
-        return explain(line, said);
-    }
-    RevisionUnavailable.because(format!(
-        "{} has no commit {commit}; check the ref, and that the commit was pushed and not overwritten",
-        line.remote.url
-    ))
-}
-
 fn explain(line: &Line, cause: &str) -> Error {
     line.failure.get().cloned().unwrap_or_else(|| {
-        let Remote { url, access, .. } = &line.remote;
-        FetchFailed
-            .because(format!("reading {url} failed: {}; check that `git clone` works on it", access.quote(cause)))
+        let cause = line.access().quote(line.complaint.get().map_or(cause, String::as_str));
+        FetchFailed.because(format!("reading {} failed: {cause}; check that `git clone` works on it", line.remote.url))
     })
 }
 

@@ -1,4 +1,4 @@
-//! Carries gix's blocking HTTP calls over our own client.
+//! Carries gix's blocking calls over our own HTTP client, or over SSH.
 
 use std::cell::{OnceCell, RefCell};
 use std::io::{self, BufRead, Read, Write};
@@ -7,15 +7,17 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use gix_transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
+use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use tokio::runtime::Handle;
 use url::Url;
 
+use super::ssh::{Plan, Session};
 use crate::ErrorKind::FetchFailed;
 use crate::http::{Access, Client, Request, Response};
 use crate::limits::MIB;
 use crate::workers::interrupted;
-use crate::{Error, GitUrl};
+use crate::{Credentials, Error, GitUrl};
 
 /// Refs are parsed into memory. This is room for about half a million of them.
 const LISTING_BYTES: u64 = 32 * MIB;
@@ -27,7 +29,9 @@ const RESULT: &str = "application/x-git-upload-pack-result";
 #[derive(Clone)]
 pub(super) struct Remote {
     pub url: GitUrl,
-    pub access: Access,
+    /// The URL, or its place on a mirror.
+    pub place: Url,
+    pub credentials: Credentials,
     pub client: Arc<Client>,
     pub runtime: Handle,
     pub download_bytes: u64,
@@ -40,7 +44,9 @@ pub(super) struct Line {
     base: RefCell<String>,
     /// gix wraps and rewords errors, so ours are kept here to be reported as they were.
     pub failure: OnceCell<Error>,
-    /// The cap on the answer to a POST.
+    /// What a server over SSH said as it hung up.
+    pub complaint: OnceCell<String>,
+    /// The cap on the answer to a POST, or on all that comes over SSH.
     result_bytes: u64,
 }
 
@@ -57,7 +63,25 @@ impl Line {
             Purpose::List => remote.download_bytes.min(LISTING_BYTES),
             Purpose::Fetch => remote.download_bytes,
         };
-        Rc::new(Self { base: remote.url.to_string().into(), remote, failure: OnceCell::new(), result_bytes })
+        let base = remote.place.as_str().trim_end_matches('/').to_owned().into();
+        Rc::new(Self { base, remote, failure: OnceCell::new(), complaint: OnceCell::new(), result_bytes })
+    }
+
+    /// With the login of git's helper, once that has been asked for.
+    pub fn access(&self) -> Access {
+        let Remote { url, credentials, .. } = &self.remote;
+        let helped = credentials.helper().and_then(|helper| helper.known()).map(|login| credentials.with_login(login));
+        Access::new(url.as_url(), helped.as_ref().unwrap_or(credentials))
+    }
+
+    /// The output and the input of `git-upload-pack` over SSH.
+    pub fn open_ssh(self: &Rc<Self>) -> Result<(Body, Upload), Error> {
+        let plan = Plan::new(&self.remote.url, &self.remote.credentials)?;
+        let (client, max_bytes) = (Arc::clone(&self.remote.client), self.result_bytes);
+        let session = self.wait(async move { plan.connect(&client, max_bytes).await })?;
+        let input = Upload::default();
+        let state = State::Talking(Box::new(session), input.clone());
+        Ok((Body { line: Rc::clone(self), state, chunk: Bytes::new() }, input))
     }
 
     /// Polls on the runtime and not on this thread, so that a shutdown ends the wait with an error.
@@ -80,15 +104,23 @@ impl Line {
             None => (ADVERTISEMENT, self.remote.download_bytes.min(LISTING_BYTES)),
             Some(_) => (RESULT, self.result_bytes),
         };
-        let request = Request {
-            url: Url::parse(&format!("{}{endpoint}", self.base.borrow())).map_err(|_| not_git())?,
-            headers,
-            body: upload.map(|upload| upload.0.take().into()),
-            access: self.remote.access.clone(),
-            max_bytes,
+        let url = Url::parse(&format!("{}{endpoint}", self.base.borrow())).map_err(|_| not_git())?;
+        let body = upload.map(|upload| Bytes::from(upload.0.take()));
+        let exchange = || {
+            let request = Request::get(url.clone(), &self.access(), max_bytes);
+            let request = Request { headers: headers.clone(), body: body.clone(), ..request };
+            let client = Arc::clone(&self.remote.client);
+            self.wait(async move { client.exchange(request).await })
         };
-        let client = Arc::clone(&self.remote.client);
-        let response = self.wait(async move { client.send(request).await })?;
+        let unasked = self.remote.credentials.helper().filter(|helper| helper.known().is_none());
+        let mut response = exchange()?;
+        if response.status() == StatusCode::UNAUTHORIZED
+            && response.url().origin() == self.remote.url.as_url().origin()
+            && unasked.is_some_and(|helper| helper.ask().is_some())
+        {
+            response = exchange()?;
+        }
+        let response = response.success()?;
         if !response.media_type().is_some_and(|given| given.eq_ignore_ascii_case(media_type)) {
             return Err(not_git());
         }
@@ -153,7 +185,7 @@ impl Http for Adapter {
     }
 }
 
-/// The body of a POST. gix writes it after `post` returns, so a request is sent at the first read.
+/// What gix writes. It does so after `post` returns, so it is sent at the next read.
 #[derive(Clone, Default)]
 pub(super) struct Upload(Rc<RefCell<Vec<u8>>>);
 
@@ -176,6 +208,7 @@ struct Unsent {
 enum State {
     Unsent(Unsent),
     Receiving(Box<Response>),
+    Talking(Box<Session>, Upload),
     Ended,
 }
 
@@ -194,6 +227,13 @@ impl Body {
                     let next = async move { Ok(response.chunk().await?.map(|chunk| (chunk, response))) };
                     if let Some((chunk, response)) = self.line.wait(next)? {
                         (self.chunk, self.state) = (chunk, State::Receiving(response));
+                    }
+                }
+                State::Talking(mut session, upload) => {
+                    let input = upload.0.take();
+                    match self.line.wait(async move { Ok((session.exchange(input).await?, session)) })? {
+                        (Some(chunk), session) => (self.chunk, self.state) = (chunk, State::Talking(session, upload)),
+                        (None, session) => drop(session.complaint().map(|said| self.line.complaint.set(said))),
                     }
                 }
                 State::Ended => break,

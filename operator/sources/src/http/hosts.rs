@@ -36,7 +36,8 @@ impl AllowedHost {
     }
 
     fn matches(&self, url: &Url) -> bool {
-        url.host().is_some_and(|host| host == self.host) && self.port.is_none_or(|port| port == port_of(url))
+        // By text, since the parser takes an IPv4 address in an `ssh:` URL for a name.
+        url.host_str() == Some(&self.host.to_string()) && self.port.is_none_or(|port| port == port_of(url))
     }
 }
 
@@ -113,6 +114,21 @@ impl HostRule {
             }
         }
         Ok(route)
+    }
+
+    /// The admitted addresses of a host. The connection must be made to these, and not to its name.
+    pub(super) async fn addresses(&self, url: &Url) -> Result<Vec<SocketAddr>, Error> {
+        let mut found = lookup(url).await.map_err(|error| {
+            FetchFailed.because(format!(
+                "{} cannot be resolved: {}; check the URL",
+                host_of(url),
+                shown(error.to_string())
+            ))
+        })?;
+        if self.for_tenants && !self.allows(url) {
+            found.retain(|address| is_public(address.ip()));
+        }
+        if found.is_empty() { Err(not_public(url)) } else { Ok(found) }
     }
 
     fn allows(&self, url: &Url) -> bool {

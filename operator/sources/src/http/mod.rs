@@ -8,6 +8,7 @@ mod pauses;
 mod pool;
 mod response;
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -124,6 +125,11 @@ impl Client {
         mirrors::locate(&self.mirrors, url)
     }
 
+    /// Where a connection that is not HTTP may go.
+    pub async fn addresses(&self, url: &Url) -> Result<Vec<SocketAddr>, Error> {
+        self.hosts.addresses(url).await
+    }
+
     /// One that starts now.
     pub fn deadline(&self) -> Deadline {
         Deadline { started: Instant::now(), timeout: self.timeout }
@@ -160,10 +166,12 @@ impl Client {
             }
         };
         let (credentials, login) = match url.origin() == access.origin {
+            true if given.are_users_own() => (credentials, LoginWas::UsersOwn),
             true => (credentials, LoginWas::Sent),
             false => (credentials.anonymous(), kept),
         };
-        Ok(Hop { url, route, credentials, login: if given.has_login() { login } else { LoginWas::Absent } })
+        let login = if given.has_login() || given.are_users_own() { login } else { LoginWas::Absent };
+        Ok(Hop { url, route, credentials, login })
     }
 
     async fn send_once(&self, request: &Request, hop: &Hop) -> Result<reqwest::Response, Error> {

@@ -22,6 +22,8 @@ pub(crate) struct Response {
 pub(super) enum LoginWas {
     Absent,
     Sent,
+    /// Sent if the user has one.
+    UsersOwn,
     KeptFromRedirect,
     KeptFromMirror,
 }
@@ -80,6 +82,9 @@ impl Response {
             }
             (401 | 403 | 404, LoginWas::KeptFromMirror) => {
                 "it is a mirror and gets no credentials, so check that it has this source, or give its own URL"
+            }
+            (401 | 403 | 404, LoginWas::UsersOwn) => {
+                "check the URL, and if the source is private that git, npm or docker is signed in to it"
             }
             (401 | 403, LoginWas::Sent) => "it refused the credentials; check the Secret that source.secretRef names",
             (401 | 403, _) => "check the URL, and if the source is private give credentials with source.secretRef",

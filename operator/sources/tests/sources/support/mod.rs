@@ -1,8 +1,12 @@
+mod authority;
+pub mod proxy;
 mod repo;
 mod server;
+pub mod sshd;
 
 use std::fmt::Debug;
 
+pub use authority::Authority;
 use plugate_core::Tree;
 use plugate_sources::{Config, Credentials, Error, ErrorKind, HostRule, Limits, Location, Origin, Revision, Sources};
 pub use repo::Repo;

@@ -12,9 +12,9 @@ use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
 use axum_server::tls_rustls::RustlsConfig;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use tokio::io::AsyncWriteExt;
 
+use super::Authority;
 use super::repo::{Repo, git_command};
 
 /// A request, as the server saw it.
@@ -62,15 +62,23 @@ impl Server {
     where
         F: Future<Output = Option<Response>> + Send + 'static,
     {
-        let mut params = CertificateParams::default();
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.distinguished_name.push(DnType::CommonName, "test authority");
-        let authority = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
-        let key = KeyPair::generate().unwrap();
-        let names = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
-        let leaf = names.signed_by(&key, &authority).unwrap();
-        let config = RustlsConfig::from_pem(leaf.pem().into(), key.serialize_pem().into()).await.unwrap();
+        Self::signed(repo, &Authority::new(), None, hook)
+    }
 
+    pub fn mutual_tls(repo: &Repo, clients: &Authority) -> Self {
+        Self::signed(repo, &Authority::new(), Some(clients), |_| ready(None))
+    }
+
+    fn signed<F>(
+        repo: &Repo,
+        authority: &Authority,
+        clients: Option<&Authority>,
+        hook: impl Fn(Seen) -> F + Clone + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Option<Response>> + Send + 'static,
+    {
+        let config = RustlsConfig::from_config(Arc::new(authority.server(clients)));
         let (server, listener, app) = Self::bind("https", repo.root().to_owned(), hook);
         tokio::spawn(axum_server::from_tcp_rustls(listener, config).unwrap().serve(app.into_make_service()));
         Self { authority: authority.pem(), ..server }

@@ -1,0 +1,103 @@
+//! A person's own credentials, each time in a home made for the test.
+
+use std::fs::{self, Permissions};
+use std::future::ready;
+use std::os::unix::fs::PermissionsExt;
+
+use plugate_core::Tree;
+use plugate_sources::ErrorKind::{FetchFailed, InvalidSpec};
+use plugate_sources::{Error, User};
+use tempfile::TempDir;
+
+use crate::support::sshd::{Sshd, USER_KEY, private_key};
+use crate::support::{Repo, Server, at, fails, newest, paths, reply, sources};
+
+struct Home(TempDir);
+
+impl Home {
+    /// Each file is executable, and the home is first on the PATH.
+    fn with(files: &[(&str, &str)]) -> Self {
+        let home = TempDir::new().unwrap();
+        for (path, text) in files {
+            let path = home.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(&path, text).unwrap();
+            fs::set_permissions(path, Permissions::from_mode(0o700)).unwrap();
+        }
+        Self(home)
+    }
+
+    fn user(&self, more: &[(&str, &str)]) -> User {
+        let home = self.0.path().to_str().unwrap();
+        let path = format!("{home}:{}", std::env::var("PATH").unwrap());
+        User::new([&[("HOME", home), ("PATH", &path), ("GIT_CONFIG_NOSYSTEM", "1")], more].concat())
+    }
+
+    async fn read(&self, url: &str) -> Result<Tree, Error> {
+        let location = at(url, "");
+        newest(&sources(), &location, &self.user(&[]).credentials(&location.origin)).await
+    }
+
+    fn log(&self) -> String {
+        fs::read_to_string(self.0.path().join("log")).unwrap_or_default()
+    }
+}
+
+const HELPER: &str = "[credential]\nhelper = \"!f() { cat >> ~/log; echo username=me; echo password=hunter2; }; f\"\n";
+
+fn private(repo: &Repo) -> Server {
+    Server::hooked(repo, |seen| {
+        ready(reply(401, &[], "").filter(|_| seen.authorization.as_deref() != Some("Basic bWU6aHVudGVyMg==")))
+    })
+}
+
+#[tokio::test]
+async fn gits_helper_is_asked_once_and_only_when_the_named_host_demands_a_login() {
+    let (repo, home) = (Repo::with(&["a"]), Home::with(&[(".gitconfig", HELPER)]));
+    home.read(&Server::plain(&repo).url()).await.unwrap();
+    let server = private(&repo);
+    let origin = server.origin.clone();
+    let other =
+        Server::hooked(&repo, move |seen| ready(reply(302, &[("location", &format!("{origin}{}", seen.uri))], "")));
+    fails(home.read(&other.url()).await, FetchFailed, "401");
+    assert_eq!(home.log(), "");
+
+    assert_eq!(paths(&home.read(&server.url()).await.unwrap()), ["a"]);
+    assert_eq!(home.log(), format!("protocol=http\nhost=127.0.0.1:{}\n", server.port));
+}
+
+#[tokio::test]
+async fn git_never_prompts_for_a_login_that_it_does_not_have() {
+    let config = "[core]\naskPass = prompt\n";
+    let (repo, home) =
+        (Repo::with(&["a"]), Home::with(&[(".gitconfig", config), ("prompt", "#!/bin/sh\necho x > ~/log")]));
+    let message = fails(home.read(&private(&repo).url()).await, FetchFailed, "signed in");
+    assert!(!message.contains("Secret") && home.log().is_empty());
+}
+
+#[tokio::test]
+async fn ssh_takes_the_users_keys_and_known_hosts() {
+    let repo = Repo::with(&["a"]);
+    let sshd = Sshd::start(&repo, "v2").await;
+    let keys = [(".ssh/id_ed25519", private_key(9)), (".ssh/id_rsa", private_key(USER_KEY))];
+    let keys = keys.each_ref().map(|(path, key)| (*path, key.as_str()));
+    fails(Home::with(&keys).read(&sshd.url).await, InvalidSpec, "~/.ssh/known_hosts");
+    let home = Home::with(&[keys[0], keys[1], (".ssh/known_hosts", &sshd.known_hosts())]);
+    assert_eq!(paths(&home.read(&sshd.url).await.unwrap()), ["a"]);
+}
+
+#[test]
+fn npms_registry_is_the_scopes_then_the_variables_then_the_files() {
+    let npmrc = "; note\nregistry = https://file.example/ # note\n@acme:registry=\"https://${TEAM}.example/npm/\"\n";
+    let home = Home::with(&[(".npmrc", npmrc)]);
+    let variables = [("TEAM", "acme"), ("NPM_CONFIG_REGISTRY", "https://variable.example/")];
+    for (variables, package, registry) in [
+        (&variables[..], Some("@acme/kit"), "https://acme.example/npm/"),
+        (&variables, Some("@other/kit"), "https://variable.example/"),
+        (&[], Some("@acme/kit"), "https://file.example/"),
+        (&[], None, "https://file.example/"),
+    ] {
+        assert_eq!(home.user(variables).npm_registry(package).unwrap().as_str(), registry);
+    }
+    assert_eq!(Home::with(&[]).user(&[]).npm_registry(None), None);
+}
