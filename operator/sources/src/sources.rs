@@ -128,7 +128,7 @@ impl Sources {
         let (folder, file, limits) = (location.path.clone(), path.parse::<SubPath>()?, self.limits);
         match &location.origin {
             Origin::Git(url) => {
-                let snapshot = self.git.snapshot(url, &revision.id, credentials).await?;
+                let snapshot = self.git.snapshot(url, revision, credentials).await?;
                 self.walkers.run(move || snapshot.file(&folder.join(&file), &limits)).await
             }
             Origin::Folder(root) => {

@@ -34,6 +34,8 @@ pub struct Credentials {
     proxy: Option<Arc<Proxy>>,
     /// They come from no Secret, so no mend may name one.
     users_own: bool,
+    /// Where a login was found for, when the source names no registry and another may be configured.
+    only_for: Option<url::Origin>,
 }
 
 /// What goes into the `Authorization` header.
@@ -81,7 +83,7 @@ impl Credentials {
     /// Equal only for credentials that can read the same things. It keys caches; do not show it,
     /// because a weak password can be guessed from it.
     pub fn fingerprint(&self) -> Digest {
-        let Self { login, app, certificate, helper, ssh, docker, authority, proxy, users_own: _ } = self;
+        let Self { login, app, certificate, helper, ssh, docker, authority, proxy, users_own: _, only_for } = self;
         let parts = [
             login.as_deref().map(Login::digest),
             app.as_ref().map(|app| app.digest),
@@ -91,6 +93,7 @@ impl Credentials {
             docker.as_ref().map(|docker| docker.digest),
             authority.as_ref().map(|authority| authority.digest),
             proxy.as_ref().map(|proxy| proxy.digest),
+            only_for.as_ref().map(|origin| Digest::of(origin.ascii_serialization())),
         ];
         digest_of(parts.map(|part| part.map(|digest| digest.hex()).unwrap_or_default()))
     }
@@ -107,6 +110,12 @@ impl Credentials {
     /// These credentials with the login that `.dockerconfigjson` holds for `HOST[:PORT]`, if it has one.
     pub fn docker_login(&self, host: &str) -> Option<Self> {
         Some(Self { login: Some(self.docker.as_ref()?.of(host)?), docker: None, ..self.clone() })
+    }
+
+    /// Without a login that was found for another origin than that of `named`.
+    pub(crate) fn meant_for(&self, named: &Url) -> Self {
+        let fits = self.only_for.as_ref().is_none_or(|origin| *origin == named.origin());
+        Self { login: self.login.clone().filter(|_| fits), ..self.clone() }
     }
 
     /// Only what reaches a host, and nothing that says who asks.

@@ -59,7 +59,7 @@ impl Tokens {
             let access = Access::new(&base, &own.with_login(Login::Bearer(app.claim()?)));
             Api { client, base, access }.token(app).await
         };
-        let token = self.0.try_get_with(key, asking).await.map_err(Arc::unwrap_or_clone)?;
+        let token = self.0.try_get_with(key, Box::pin(asking)).await.map_err(Arc::unwrap_or_clone)?;
         Ok(credentials.with_login(Login::Basic { username: "x-access-token".to_owned(), password: token.text }))
     }
 }

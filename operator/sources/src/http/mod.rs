@@ -53,7 +53,7 @@ pub(crate) struct Access {
 
 impl Access {
     pub fn new(named: &Url, credentials: &Credentials) -> Self {
-        Self { origin: named.origin(), credentials: credentials.clone() }
+        Self { origin: named.origin(), credentials: credentials.meant_for(named) }
     }
 
     /// Makes a server's words fit for a message.
@@ -108,7 +108,9 @@ impl Client {
         let deadline = self.deadline();
         let first = host_of(&request.url);
         for hop in 0..=REDIRECTS {
-            let response = match deadline.keep(&request.url, self.step(&request, deadline)).await {
+            // Boxed, or every caller's future holds this large one, and a debug build runs out of stack.
+            let step = Box::pin(self.step(&request, deadline));
+            let response = match deadline.keep(&request.url, step).await {
                 Err(error) if hop > 0 => return Err(error.kind().because(format!("{first} redirects, and {error}"))),
                 sent => sent?,
             };

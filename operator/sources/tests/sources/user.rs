@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 
 use plugate_core::Tree;
 use plugate_sources::ErrorKind::{FetchFailed, InvalidSpec};
-use plugate_sources::{Error, User};
+use plugate_sources::{Config, Credentials, Error, Location, Origin, Registries, Sources, User};
 use tempfile::TempDir;
 
 use crate::support::sshd::{Sshd, USER_KEY, private_key};
-use crate::support::{Repo, Server, at, fails, newest, paths, reply, sources};
+use crate::support::{Repo, Server, at, config, fails, newest, none, paths, reply, secret, sources};
 
 struct Home(TempDir);
 
@@ -100,4 +100,56 @@ fn npms_registry_is_the_scopes_then_the_variables_then_the_files() {
         assert_eq!(home.user(variables).npm_registry(package).unwrap().as_str(), registry);
     }
     assert_eq!(Home::with(&[]).user(&[]).npm_registry(None), None);
+}
+
+/// The login that a registry is shown when `origin` is asked for.
+async fn shown_to(server: &Server, sources: &Sources, origin: Origin, user: &User) -> Option<String> {
+    let (credentials, before) = (user.credentials(&origin), server.seen().len());
+    newest(sources, &Location { origin, path: Default::default() }, &credentials).await.unwrap_err();
+    server.seen()[before].authorization.clone()
+}
+
+#[tokio::test]
+async fn npms_login_is_the_one_nearest_to_the_registry_and_goes_to_no_other() {
+    let repo = Repo::empty();
+    let server = Server::hooked(&repo, |_| ready(reply(404, &[], "")));
+    let place = format!("//127.0.0.1:{}", server.port);
+    let npmrc = format!(
+        "registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=elsewhere\n{place}/a/:_authToken=${{TOKEN}}\n\
+         {place}/a/b/:_auth=bWU6aHVudGVyMg==\n{place}/c:username=me\n{place}/c:_password=aHVudGVyMg==\n"
+    );
+    let home = Home::with(&[(".npmrc", &npmrc)]);
+    let (user, basic) = (home.user(&[("TOKEN", "hunter2")]), Some("Basic bWU6aHVudGVyMg=="));
+    for (path, login) in [("a/x", Some("Bearer hunter2")), ("a/b", basic), ("c", basic), ("ab", None)] {
+        let origin = Origin::Npm(format!("{}/{path}/kit", server.origin).parse().unwrap());
+        assert_eq!(shown_to(&server, &sources(), origin, &user).await.as_deref(), login, "{path}");
+    }
+    let registries = Registries { npm: server.origin.parse().unwrap(), ..Registries::default() };
+    let configured = Sources::new(Config { registries, ..config() });
+    assert_eq!(shown_to(&server, &configured, Origin::Npm("kit".parse().unwrap()), &user).await, None);
+}
+
+#[test]
+fn dockers_login_comes_from_the_registrys_helper_the_store_or_the_file() {
+    let config = r#"{"credsStore": "store", "credHelpers": {"own.example": "own"},
+        "auths": {"file.example": {"username": "file", "password": "hunter2"}}}"#;
+    let helper = |name: &str, keys: &str| {
+        format!("#!/bin/sh\ncase $(cat) in {keys}) echo '{{\"Username\": \"{name}\", \"Secret\": \"hunter2\"}}';; esac")
+    };
+    let home = Home::with(&[
+        (".docker/config.json", config),
+        ("docker-credential-own", &helper("own", "*")),
+        ("docker-credential-store", &helper("store", "own.example|https://index.docker.io/v1/")),
+    ]);
+    let login = |username| secret(&[("username", username), ("password", "hunter2")]).unwrap();
+    let cases: [(_, Credentials); 4] = [
+        ("own.example", login("own")),
+        ("docker.io", login("store")),
+        ("file.example", login("file")),
+        ("b.example", none()),
+    ];
+    for (host, expected) in cases {
+        let found = home.user(&[]).credentials(&Origin::Oci(format!("{host}/acme/kit").parse().unwrap()));
+        assert_eq!(found.fingerprint(), expected.fingerprint(), "{host}");
+    }
 }

@@ -20,6 +20,7 @@ use url::Url;
 pub(crate) use self::git::GitHelper;
 use super::Credentials;
 use crate::Origin;
+use crate::http::host_of;
 use crate::limits::MIB;
 
 /// A helper that takes longer is waiting for someone to answer it.
@@ -50,7 +51,13 @@ impl User {
         let found = match origin {
             Origin::Git(url) if url.is_ssh() => git::over_ssh(self),
             Origin::Git(url) => git::over_http(self, url.as_url()),
-            Origin::Folder(_) => Credentials::default(),
+            Origin::Npm(package) => npm::Npmrc::read(self).credentials(package),
+            Origin::Oci(repository) => docker::credentials(self, &host_of(repository.registry())),
+            Origin::Folder(_)
+            | Origin::Archive(_)
+            | Origin::ArchiveFile(_)
+            | Origin::McpRegistry(_)
+            | Origin::Given(_) => Credentials::default(),
         };
         Credentials { users_own: true, ..found }
     }

@@ -12,6 +12,7 @@ use url::{Position, Url};
 
 use super::{User, read};
 use crate::credentials::{Authority, Credentials, Login};
+use crate::{NpmPackage, Registries};
 
 pub(super) struct Npmrc(BTreeMap<String, String>);
 
@@ -34,12 +35,19 @@ impl Npmrc {
     }
 
     /// A login is keyed by a URL without its scheme, and serves all that lies below that.
-    pub fn credentials(&self, registry: &Url) -> Credentials {
+    pub fn credentials(&self, package: &NpmPackage) -> Credentials {
+        let named = package.registry().cloned().or_else(|| self.registry(Some(package.name())));
+        let registry = named.unwrap_or_else(|| Registries::default().npm);
         let whole = format!("{}/", registry[Position::BeforeHost..Position::AfterPath].trim_end_matches('/'));
         let login = whole.rmatch_indices('/').find_map(|(slash, _)| self.login(&whole[..slash]));
         let authority =
             read(self.0.get("cafile").map(PathBuf::from)).and_then(|pem| Authority::from_pem(pem.as_bytes()));
-        Credentials { login: login.map(Arc::new), authority: authority.map(Arc::new), ..Credentials::default() }
+        Credentials {
+            login: login.map(Arc::new),
+            authority: authority.map(Arc::new),
+            only_for: Some(registry.origin()),
+            ..Credentials::default()
+        }
     }
 
     fn login(&self, place: &str) -> Option<Login> {
