@@ -27,7 +27,7 @@ mod web;
 mod workers;
 
 pub use archive::{ArchiveUrl, unpack};
-pub use credentials::Credentials;
+pub use credentials::{Credentials, User, user_credentials, user_npm_registry};
 pub use error::{Error, ErrorKind};
 pub use folder::read_folder;
 pub use git::GitUrl;

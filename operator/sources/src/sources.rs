@@ -96,7 +96,7 @@ impl Sources {
     ) -> Result<Tree, Error> {
         match &location.origin {
             Origin::Git(url) => {
-                let snapshot = self.git.snapshot(url, &revision.id, credentials).await?;
+                let snapshot = self.git.snapshot(url, revision, credentials).await?;
                 let (path, limits) = (location.path.clone(), self.limits);
                 self.walkers.run(move || snapshot.tree(&path, &limits)).await
             }
@@ -128,7 +128,7 @@ impl Sources {
         let (folder, file, limits) = (location.path.clone(), path.parse::<SubPath>()?, self.limits);
         match &location.origin {
             Origin::Git(url) => {
-                let snapshot = self.git.snapshot(url, &revision.id, credentials).await?;
+                let snapshot = self.git.snapshot(url, revision, credentials).await?;
                 self.walkers.run(move || snapshot.file(&folder.join(&file), &limits)).await
             }
             Origin::Folder(root) => {

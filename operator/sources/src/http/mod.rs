@@ -8,6 +8,7 @@ mod pauses;
 mod pool;
 mod response;
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -52,7 +53,7 @@ pub(crate) struct Access {
 
 impl Access {
     pub fn new(named: &Url, credentials: &Credentials) -> Self {
-        Self { origin: named.origin(), credentials: credentials.clone() }
+        Self { origin: named.origin(), credentials: credentials.meant_for(named) }
     }
 
     /// Makes a server's words fit for a message.
@@ -107,7 +108,9 @@ impl Client {
         let deadline = self.deadline();
         let first = host_of(&request.url);
         for hop in 0..=REDIRECTS {
-            let response = match deadline.keep(&request.url, self.step(&request, deadline)).await {
+            // Boxed, or every caller's future holds this large one, and a debug build runs out of stack.
+            let step = Box::pin(self.step(&request, deadline));
+            let response = match deadline.keep(&request.url, step).await {
                 Err(error) if hop > 0 => return Err(error.kind().because(format!("{first} redirects, and {error}"))),
                 sent => sent?,
             };
@@ -122,6 +125,11 @@ impl Client {
     /// Where a mirror has `url`, if one does.
     pub fn mirrored(&self, url: &Url) -> Option<Url> {
         mirrors::locate(&self.mirrors, url)
+    }
+
+    /// Where a connection that is not HTTP may go.
+    pub async fn addresses(&self, url: &Url) -> Result<Vec<SocketAddr>, Error> {
+        self.hosts.addresses(url).await
     }
 
     /// One that starts now.
@@ -160,10 +168,12 @@ impl Client {
             }
         };
         let (credentials, login) = match url.origin() == access.origin {
+            true if given.are_users_own() => (credentials, LoginWas::UsersOwn),
             true => (credentials, LoginWas::Sent),
             false => (credentials.anonymous(), kept),
         };
-        Ok(Hop { url, route, credentials, login: if given.has_login() { login } else { LoginWas::Absent } })
+        let login = if given.has_login() || given.are_users_own() { login } else { LoginWas::Absent };
+        Ok(Hop { url, route, credentials, login })
     }
 
     async fn send_once(&self, request: &Request, hop: &Hop) -> Result<reqwest::Response, Error> {

@@ -1,10 +1,14 @@
+mod authority;
 pub mod packing;
+pub mod proxy;
 mod repo;
 mod server;
 mod site;
+pub mod sshd;
 
 use std::fmt::Debug;
 
+pub use authority::Authority;
 use plugate_core::Tree;
 use plugate_sources::{Config, Credentials, Error, ErrorKind, HostRule, Limits, Location, Origin, Revision, Sources};
 pub use repo::Repo;
