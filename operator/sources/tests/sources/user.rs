@@ -1,8 +1,8 @@
 //! A person's own credentials, each time in a home made for the test.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::future::ready;
-use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use plugate_core::Tree;
 use plugate_sources::ErrorKind::{FetchFailed, InvalidSpec};
@@ -19,10 +19,10 @@ impl Home {
     fn with(files: &[(&str, &str)]) -> Self {
         let home = TempDir::new().unwrap();
         for (path, text) in files {
-            let path = home.path().join(path);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(&path, text).unwrap();
-            fs::set_permissions(path, Permissions::from_mode(0o700)).unwrap();
+            // A file that this process wrote may still be open in another test's child, and then cannot be run.
+            fs::write(home.path().join("draft"), text).unwrap();
+            let copy = Command::new("install").args(["-D", "draft", path]).current_dir(home.path()).status();
+            assert!(copy.unwrap().success());
         }
         Self(home)
     }

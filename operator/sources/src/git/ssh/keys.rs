@@ -12,7 +12,7 @@ use crate::Error;
 use crate::ErrorKind::InvalidSpec;
 use crate::credentials::{Ssh, SshKeys};
 
-/// A key says how much work its passphrase takes, and no deadline can stop that work. ssh-keygen asks for 24 at most.
+/// A key says how much work its passphrase takes, and no deadline can stop that work. 16 or 24 is usual.
 const ROUNDS: u32 = 128;
 
 pub(super) struct Keys {
