@@ -29,8 +29,11 @@ fn a_refused_url_gets_its_mend_and_is_never_repeated() {
         ("https://me:hunter2/x@example.com/a", "malformed"),
         ("https://example.com/a?token=hunter2", "`?`"),
         ("https://example.com/a\nhunter2", "control character"),
-        ("ssh://git@example.com/hunter2", "SSH"),
-        ("git@example.com:hunter2/kit.git", "SSH"),
+        ("ssh://git:hunter2@example.com/a", "source.secretRef"),
+        ("git:hunter2@example.com:a", "must start with https://"),
+        ("git@example.com:--upload-pack=hunter2", "does not start with `-`"),
+        ("ssh://git@example.com/a%0Ahunter2", "control character"),
+        ("git@example.com:../hunter2", "`..`"),
         ("file:///hunter2", "local file"),
         ("git://example.com/hunter2", "must start with https://"),
         ("example.com/hunter2", "must start with https://"),
@@ -97,7 +100,7 @@ fn a_name_that_git_forbids_or_that_hides_characters_is_refused() {
 fn a_folder_takes_no_ref() {
     let folder = Origin::Folder(".".into());
     assert_eq!(folder.reference(None).unwrap(), Reference::default());
-    fails(folder.reference(Some("main")), InvalidSpec, "no refs");
+    fails(folder.reference(Some("main")), InvalidSpec, "no branches or tags");
 }
 
 #[test]
@@ -105,12 +108,13 @@ fn a_revision_reads_back_and_has_a_short_form() {
     for (text, short) in [
         (format!("kit@1@{ID}"), "kit@1@4f0c2a91"),
         (ID.to_owned(), "4f0c2a91"),
+        (">=1 <2@1.4.0-Beta.10".to_owned(), ">=1 <2@1.4.0-Beta.10"),
         (Digest::of("").to_string(), "sha256:e3b0c442"),
     ] {
         let revision: Revision = text.parse().unwrap();
         assert_eq!((revision.to_string(), revision.short().as_str()), (text, short));
     }
-    fails("main@4f0c2a91".parse::<Revision>(), InvalidSpec, "not a revision");
+    fails("main@".parse::<Revision>(), InvalidSpec, "not a revision");
 }
 
 #[test]

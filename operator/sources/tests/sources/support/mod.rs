@@ -1,12 +1,19 @@
+mod authority;
+pub mod packing;
+pub mod proxy;
 mod repo;
 mod server;
+mod site;
+pub mod sshd;
 
 use std::fmt::Debug;
 
+pub use authority::Authority;
 use plugate_core::Tree;
 use plugate_sources::{Config, Credentials, Error, ErrorKind, HostRule, Limits, Location, Origin, Revision, Sources};
 pub use repo::Repo;
 pub use server::{Seen, Server, reply};
+pub use site::Site;
 use tokio::time::Instant;
 
 /// The operator's rule, with the address of the test servers allowed.
@@ -14,8 +21,12 @@ pub fn sources() -> Sources {
     limited(Limits::default())
 }
 
+pub fn config() -> Config {
+    Config::new(HostRule::operator(vec!["127.0.0.1".parse().unwrap()]))
+}
+
 pub fn limited(limits: Limits) -> Sources {
-    Sources::new(Config { hosts: HostRule::operator(vec!["127.0.0.1".parse().unwrap()]), limits })
+    Sources::new(Config { limits, ..config() })
 }
 
 pub fn at(url: &str, path: &str) -> Location {
@@ -38,6 +49,23 @@ pub fn secret(keys: &[(&str, &str)]) -> Result<Credentials, Error> {
 pub async fn newest(sources: &Sources, location: &Location, credentials: &Credentials) -> Result<Tree, Error> {
     let revision = sources.head(location, None, credentials, Instant::now()).await?;
     sources.tree(location, &revision, credentials).await
+}
+
+pub fn top(origin: Origin) -> Location {
+    Location { origin, path: Default::default() }
+}
+
+/// Also checks that the revision, written out, is a ref that pins it.
+pub async fn read(
+    sources: &Sources,
+    location: &Location,
+    reference: &str,
+    credentials: &Credentials,
+) -> Result<(Revision, Tree), Error> {
+    let (revision, tree) = sources.resolve(location, &location.origin.reference(Some(reference))?, credentials).await?;
+    assert_eq!(revision.to_string().parse::<Revision>().as_ref(), Ok(&revision));
+    assert_eq!(location.origin.reference(Some(&revision.to_string())).unwrap().id.as_ref(), Some(&revision.id));
+    Ok((revision, tree))
 }
 
 pub fn paths(tree: &Tree) -> Vec<&str> {
