@@ -43,7 +43,7 @@ impl Fetching {
     }
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     plugate_engine::parse_duration(text)
         .filter(|duration| !duration.is_zero())
         .ok_or("give a duration such as 30s or 5m")

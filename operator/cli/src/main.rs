@@ -2,11 +2,13 @@
 
 mod build;
 mod fetching;
+mod hook_run;
 mod installs;
 mod operator;
 mod output;
 mod preview;
 mod report;
+mod sync;
 
 use std::process::ExitCode;
 
@@ -29,12 +31,16 @@ enum Command {
     Lint(preview::Lint),
     Build(build::Build),
     Operator(operator::Operator),
+    Sync(sync::Sync),
+    HookRun(hook_run::HookRun),
 }
 
 /// How a command ended, from best to worst. clap exits with 2 for wrong usage.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Fine,
+    /// A hook denied a call, which clients take exit code 2 to mean.
+    Blocked,
     Refused,
     Error,
 }
@@ -42,6 +48,7 @@ enum Exit {
 fn main() -> ExitCode {
     match run(Arguments::parse().command) {
         Ok(Exit::Fine) => ExitCode::SUCCESS,
+        Ok(Exit::Blocked) => ExitCode::from(2),
         Ok(Exit::Refused) => ExitCode::from(3),
         Ok(Exit::Error) => ExitCode::FAILURE,
         Err(error) => {
@@ -61,6 +68,8 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Lint(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,
+            Command::Sync(command) => command.run().await,
+            Command::HookRun(command) => command.run().await,
         }
     });
     // A fetch that nobody waits for any more would hold the exit until its deadline.

@@ -37,7 +37,7 @@ pub fn escape_json(line: &str) -> Cow<'_, str> {
 }
 
 /// The same for JSON that a YAML parser will read, which has no surrogate pairs.
-pub(crate) fn escape_yaml(line: &str) -> Cow<'_, str> {
+pub fn escape_yaml(line: &str) -> Cow<'_, str> {
     replace_hidden(line, |hidden| format!("\\U{:08x}", u32::from(hidden)))
 }
 
