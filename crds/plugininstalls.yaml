@@ -89,11 +89,21 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
+              pins:
+                additionalProperties:
+                  type: string
+                description: |-
+                  What floats in the plugin or its marketplace entry, and what that is locked to, such as
+                  "npm:@acme/notes@^1": "1.4.0". With the ref, it lets a rebuilt cluster reach the same inventory. Copy it
+                  from status.candidate.pins.
+                maxProperties: 300
+                type: object
               ref:
                 description: |-
                   For git: a branch, a tag, a whole commit ID, or NAME@COMMIT, which installs that commit and watches
-                  NAME for updates. A bare name is resolved once, and the default is the remote's HEAD. For a folder:
-                  the sha256 digest of its content.
+                  NAME for updates; by default the remote's HEAD. For oci: a tag, a digest or TAG@DIGEST. For npm: a
+                  version, a range, a tag or RANGE@VERSION. For mcpRegistry: a version. For the others: the sha256 digest
+                  of the content. A bare name is resolved once.
                 maxLength: 512
                 nullable: true
                 type: string
@@ -110,6 +120,23 @@ spec:
               source:
                 description: Where the plugin is.
                 properties:
+                  archive:
+                    description: The https URL of a zip or a tar.gz.
+                    maxLength: 1024
+                    nullable: true
+                    type: string
+                  configMap:
+                    description: |-
+                      A ConfigMap in this namespace that holds an archive, the files of a small plugin (with __ for / in
+                      their keys), or Markdown rules, which become skills.
+                    maxLength: 253
+                    nullable: true
+                    type: string
+                  flux:
+                    description: A Flux source in this namespace, as KIND/NAME, such as GitRepository/plugins.
+                    maxLength: 300
+                    nullable: true
+                    type: string
                   folder:
                     description: >-
                       A folder below FOLDER_ROOT/NAMESPACE on the operator's disk. It needs the
@@ -118,19 +145,41 @@ spec:
                     nullable: true
                     type: string
                   git:
-                    description: The URL of a git repository, over https.
+                    description: The URL of a git repository, over https or ssh.
                     maxLength: 1024
                     nullable: true
                     type: string
-                  path:
-                    description: The subfolder that holds the plugin; by default the root.
+                  mcpRegistry:
+                    description: The name of a server in the MCP Registry, such as io.github.acme/notes.
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  npm:
+                    description: |-
+                      An npm package, such as @acme/review-kit, or its URL on a private registry. A release must be seven
+                      days old.
                     maxLength: 512
+                    nullable: true
+                    type: string
+                  oci:
+                    description: An OCI artifact or image, such as ghcr.io/acme/review-kit.
+                    maxLength: 512
+                    nullable: true
+                    type: string
+                  path:
+                    description: The subfolder that holds the plugin or the marketplace; by default the root.
+                    maxLength: 512
+                    nullable: true
+                    type: string
+                  plugin:
+                    description: The name of the entry to install from the marketplace at the path.
+                    maxLength: 253
                     nullable: true
                     type: string
                   secretRef:
                     description: |-
-                      A Secret in this namespace with username and password or with bearerToken, and perhaps ca.crt. It is
-                      sent only to the origin that the source names.
+                      A Secret in this namespace with Flux's key names, such as username and password, bearerToken, identity
+                      and known_hosts, .dockerconfigjson or ca.crt. It is sent only to the origin that the source names.
                     nullable: true
                     properties:
                       name:
@@ -143,14 +192,22 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of source.git and source.folder
-                  rule: "[has(self.git), has(self.folder)].exists_one(set, set)"
-                - message: source.git is an https:// URL, such as https://github.com/acme/review-kit
-                  rule: "!has(self.git) || self.git.matches('^ *(?i)https?://')"
+                - message: >-
+                    set exactly one of source.git, oci, archive, npm, mcpRegistry, configMap,
+                    folder and flux
+                  rule: "[has(self.git), has(self.oci), has(self.archive), has(self.npm), has(self.mcpRegistry), has(self.configMap), has(self.folder), has(self.flux)].exists_one(set, set)"
+                - message: >-
+                    source.git is an https:// or ssh:// URL, such as
+                    https://github.com/acme/review-kit
+                  rule: "!has(self.git) || self.git.matches('^ *(?i)((https?|ssh)://|[a-z0-9._-]+@[^/:]+:)')"
                 - message: >-
                     source.git may hold no user or password; put them in a Secret and name it in
                     source.secretRef
-                  rule: "!has(self.git) || !self.git.matches('://[^/]*@')"
+                  rule: "!has(self.git) || !self.git.matches('(?i)https?://[^/]*@|://[^/]*:[^/]*@')"
+                - message: >-
+                    source.flux is KIND/NAME of this namespace, KIND being GitRepository,
+                    OCIRepository, Bucket or ExternalArtifact
+                  rule: "!has(self.flux) || self.flux.matches('^(GitRepository|OCIRepository|Bucket|ExternalArtifact)/[a-z0-9.-]+$')"
                 - message: source.path may not hold '..'; name the folder from the root of the source
                   rule: "!has(self.path) || !self.path.matches('(^|/)[.][.](/|$)')"
               suspend:
@@ -327,6 +384,18 @@ spec:
                     - digest
                     - items
                     type: object
+                  notices:
+                    description: >-
+                      What the source said when it was fetched, such as that this version is
+                      deprecated.
+                    items:
+                      type: string
+                    type: array
+                  pins:
+                    additionalProperties:
+                      type: string
+                    description: "What floats in it, and what that was locked to: the value for spec.pins."
+                    type: object
                   plugin:
                     description: The plugin's name, version and format, if it could be read.
                     nullable: true
@@ -358,11 +427,28 @@ spec:
                     - name
                     type: object
                   revision:
-                    description: "The commit or digest, after the name that led to it: main@COMMIT."
+                    description: "The commit, digest or version, after the name that led to it: main@COMMIT."
                     type: string
                   source:
                     description: Where it was read.
                     properties:
+                      archive:
+                        description: The https URL of a zip or a tar.gz.
+                        maxLength: 1024
+                        nullable: true
+                        type: string
+                      configMap:
+                        description: |-
+                          A ConfigMap in this namespace that holds an archive, the files of a small plugin (with __ for / in
+                          their keys), or Markdown rules, which become skills.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      flux:
+                        description: A Flux source in this namespace, as KIND/NAME, such as GitRepository/plugins.
+                        maxLength: 300
+                        nullable: true
+                        type: string
                       folder:
                         description: >-
                           A folder below FOLDER_ROOT/NAMESPACE on the operator's disk. It needs the
@@ -371,19 +457,41 @@ spec:
                         nullable: true
                         type: string
                       git:
-                        description: The URL of a git repository, over https.
+                        description: The URL of a git repository, over https or ssh.
                         maxLength: 1024
                         nullable: true
                         type: string
-                      path:
-                        description: The subfolder that holds the plugin; by default the root.
+                      mcpRegistry:
+                        description: The name of a server in the MCP Registry, such as io.github.acme/notes.
+                        maxLength: 256
+                        nullable: true
+                        type: string
+                      npm:
+                        description: |-
+                          An npm package, such as @acme/review-kit, or its URL on a private registry. A release must be seven
+                          days old.
                         maxLength: 512
+                        nullable: true
+                        type: string
+                      oci:
+                        description: An OCI artifact or image, such as ghcr.io/acme/review-kit.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      path:
+                        description: The subfolder that holds the plugin or the marketplace; by default the root.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      plugin:
+                        description: The name of the entry to install from the marketplace at the path.
+                        maxLength: 253
                         nullable: true
                         type: string
                       secretRef:
                         description: |-
-                          A Secret in this namespace with username and password or with bearerToken, and perhaps ca.crt. It is
-                          sent only to the origin that the source names.
+                          A Secret in this namespace with Flux's key names, such as username and password, bearerToken, identity
+                          and known_hosts, .dockerconfigjson or ca.crt. It is sent only to the origin that the source names.
                         nullable: true
                         properties:
                           name:
@@ -580,6 +688,18 @@ spec:
                     - digest
                     - items
                     type: object
+                  notices:
+                    description: >-
+                      What the source said when it was fetched, such as that this version is
+                      deprecated.
+                    items:
+                      type: string
+                    type: array
+                  pins:
+                    additionalProperties:
+                      type: string
+                    description: "What floats in it, and what that was locked to: the value for spec.pins."
+                    type: object
                   plugin:
                     description: The plugin's name, version and format.
                     properties:
@@ -616,7 +736,7 @@ spec:
                     pattern: ^sha256:[0-9a-f]{64}$
                     type: string
                   revision:
-                    description: "The commit or digest, after the name that led to it: main@COMMIT."
+                    description: "The commit, digest or version, after the name that led to it: main@COMMIT."
                     type: string
                   secrets:
                     description: The names of the secrets that must be set where the artifacts run.
@@ -631,6 +751,23 @@ spec:
                   source:
                     description: Where it was read.
                     properties:
+                      archive:
+                        description: The https URL of a zip or a tar.gz.
+                        maxLength: 1024
+                        nullable: true
+                        type: string
+                      configMap:
+                        description: |-
+                          A ConfigMap in this namespace that holds an archive, the files of a small plugin (with __ for / in
+                          their keys), or Markdown rules, which become skills.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      flux:
+                        description: A Flux source in this namespace, as KIND/NAME, such as GitRepository/plugins.
+                        maxLength: 300
+                        nullable: true
+                        type: string
                       folder:
                         description: >-
                           A folder below FOLDER_ROOT/NAMESPACE on the operator's disk. It needs the
@@ -639,19 +776,41 @@ spec:
                         nullable: true
                         type: string
                       git:
-                        description: The URL of a git repository, over https.
+                        description: The URL of a git repository, over https or ssh.
                         maxLength: 1024
                         nullable: true
                         type: string
-                      path:
-                        description: The subfolder that holds the plugin; by default the root.
+                      mcpRegistry:
+                        description: The name of a server in the MCP Registry, such as io.github.acme/notes.
+                        maxLength: 256
+                        nullable: true
+                        type: string
+                      npm:
+                        description: |-
+                          An npm package, such as @acme/review-kit, or its URL on a private registry. A release must be seven
+                          days old.
                         maxLength: 512
+                        nullable: true
+                        type: string
+                      oci:
+                        description: An OCI artifact or image, such as ghcr.io/acme/review-kit.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      path:
+                        description: The subfolder that holds the plugin or the marketplace; by default the root.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      plugin:
+                        description: The name of the entry to install from the marketplace at the path.
+                        maxLength: 253
                         nullable: true
                         type: string
                       secretRef:
                         description: |-
-                          A Secret in this namespace with username and password or with bearerToken, and perhaps ca.crt. It is
-                          sent only to the origin that the source names.
+                          A Secret in this namespace with Flux's key names, such as username and password, bearerToken, identity
+                          and known_hosts, .dockerconfigjson or ca.crt. It is sent only to the origin that the source names.
                         nullable: true
                         properties:
                           name:
@@ -688,7 +847,9 @@ spec:
                 nullable: true
                 type: string
               lock:
-                description: The revision that the source and the ref stand for, until one of them changes.
+                description: >-
+                  The revision that the source and the ref stand for, until one of them or the
+                  pins change.
                 nullable: true
                 properties:
                   acceptance:
@@ -703,16 +864,45 @@ spec:
                     nullable: true
                     pattern: ^sha256:[0-9a-f]{64}$
                     type: string
+                  notices:
+                    description: >-
+                      What the source said when it was fetched, such as that this version is
+                      deprecated.
+                    items:
+                      type: string
+                    type: array
+                  pins:
+                    additionalProperties:
+                      type: string
+                    description: "What floats in it, and what that was locked to: the value for spec.pins."
+                    type: object
                   ref:
                     description: The ref that was resolved.
                     nullable: true
                     type: string
                   revision:
-                    description: "The commit or digest, after the name that led to it: main@COMMIT."
+                    description: "The commit, digest or version, after the name that led to it: main@COMMIT."
                     type: string
                   source:
                     description: Where it was read.
                     properties:
+                      archive:
+                        description: The https URL of a zip or a tar.gz.
+                        maxLength: 1024
+                        nullable: true
+                        type: string
+                      configMap:
+                        description: |-
+                          A ConfigMap in this namespace that holds an archive, the files of a small plugin (with __ for / in
+                          their keys), or Markdown rules, which become skills.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      flux:
+                        description: A Flux source in this namespace, as KIND/NAME, such as GitRepository/plugins.
+                        maxLength: 300
+                        nullable: true
+                        type: string
                       folder:
                         description: >-
                           A folder below FOLDER_ROOT/NAMESPACE on the operator's disk. It needs the
@@ -721,19 +911,41 @@ spec:
                         nullable: true
                         type: string
                       git:
-                        description: The URL of a git repository, over https.
+                        description: The URL of a git repository, over https or ssh.
                         maxLength: 1024
                         nullable: true
                         type: string
-                      path:
-                        description: The subfolder that holds the plugin; by default the root.
+                      mcpRegistry:
+                        description: The name of a server in the MCP Registry, such as io.github.acme/notes.
+                        maxLength: 256
+                        nullable: true
+                        type: string
+                      npm:
+                        description: |-
+                          An npm package, such as @acme/review-kit, or its URL on a private registry. A release must be seven
+                          days old.
                         maxLength: 512
+                        nullable: true
+                        type: string
+                      oci:
+                        description: An OCI artifact or image, such as ghcr.io/acme/review-kit.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      path:
+                        description: The subfolder that holds the plugin or the marketplace; by default the root.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      plugin:
+                        description: The name of the entry to install from the marketplace at the path.
+                        maxLength: 253
                         nullable: true
                         type: string
                       secretRef:
                         description: |-
-                          A Secret in this namespace with username and password or with bearerToken, and perhaps ca.crt. It is
-                          sent only to the origin that the source names.
+                          A Secret in this namespace with Flux's key names, such as username and password, bearerToken, identity
+                          and known_hosts, .dockerconfigjson or ca.crt. It is sent only to the origin that the source names.
                         nullable: true
                         properties:
                           name:
@@ -745,6 +957,11 @@ spec:
                         - name
                         type: object
                     type: object
+                  specPins:
+                    description: A digest of the spec.pins that it was resolved under.
+                    nullable: true
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
                 required:
                 - revision
                 - source

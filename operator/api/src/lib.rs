@@ -7,7 +7,7 @@ mod status;
 use kube::CustomResourceExt;
 
 pub use reason::Reason;
-pub use spec::{PluginInstall, SecretRef, Source, Spec, Updates};
+pub use spec::{Pins, PluginInstall, SecretRef, Source, Spec, Updates};
 pub use status::{
     Artifact, Candidate, Condition, ConditionStatus, ConditionType, Installed, Inventory, Item, Lock, Snapshot, Status,
     Summary,

@@ -5,12 +5,17 @@
 
 #![expect(clippy::duplicated_attributes, reason = "clippy takes the columns' equal types for repeats")]
 
+use std::collections::BTreeMap;
+
 use kube::{CustomResource, KubeSchema};
 use plugate_core::{Object, Review, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Status;
+
+/// What floats, as the plugin wrote it, and what it is locked to.
+pub type Pins = BTreeMap<String, String>;
 
 /// The plugin to install, and the inventory that was accepted for it.
 #[derive(CustomResource, KubeSchema, Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -40,19 +45,22 @@ use crate::Status;
 )]
 pub struct Spec {
     /// Where the plugin is.
-    #[x_kube(validation = Rule::new("[has(self.git), has(self.folder)].exists_one(set, set)")
-        .message("set exactly one of source.git and source.folder"))]
-    #[x_kube(validation = Rule::new("!has(self.git) || self.git.matches('^ *(?i)https?://')")
-        .message("source.git is an https:// URL, such as https://github.com/acme/review-kit"))]
-    #[x_kube(validation = Rule::new("!has(self.git) || !self.git.matches('://[^/]*@')")
+    #[x_kube(validation = Rule::new("[has(self.git), has(self.oci), has(self.archive), has(self.npm), has(self.mcpRegistry), has(self.configMap), has(self.folder), has(self.flux)].exists_one(set, set)")
+        .message("set exactly one of source.git, oci, archive, npm, mcpRegistry, configMap, folder and flux"))]
+    #[x_kube(validation = Rule::new("!has(self.git) || self.git.matches('^ *(?i)((https?|ssh)://|[a-z0-9._-]+@[^/:]+:)')")
+        .message("source.git is an https:// or ssh:// URL, such as https://github.com/acme/review-kit"))]
+    #[x_kube(validation = Rule::new("!has(self.git) || !self.git.matches('(?i)https?://[^/]*@|://[^/]*:[^/]*@')")
         .message("source.git may hold no user or password; put them in a Secret and name it in source.secretRef"))]
+    #[x_kube(validation = Rule::new("!has(self.flux) || self.flux.matches('^(GitRepository|OCIRepository|Bucket|ExternalArtifact)/[a-z0-9.-]+$')")
+        .message("source.flux is KIND/NAME of this namespace, KIND being GitRepository, OCIRepository, Bucket or ExternalArtifact"))]
     #[x_kube(validation = Rule::new("!has(self.path) || !self.path.matches('(^|/)[.][.](/|$)')")
         .message("source.path may not hold '..'; name the folder from the root of the source"))]
     pub source: Source,
 
     /// For git: a branch, a tag, a whole commit ID, or NAME@COMMIT, which installs that commit and watches
-    /// NAME for updates. A bare name is resolved once, and the default is the remote's HEAD. For a folder:
-    /// the sha256 digest of its content.
+    /// NAME for updates; by default the remote's HEAD. For oci: a tag, a digest or TAG@DIGEST. For npm: a
+    /// version, a range, a tag or RANGE@VERSION. For mcpRegistry: a version. For the others: the sha256 digest
+    /// of the content. A bare name is resolved once.
     #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 512))]
     pub reference: Option<String>,
@@ -64,6 +72,13 @@ pub struct Spec {
     #[x_kube(validation = Rule::new("self == '' || self.matches('^sha256:[0-9a-fA-F]{64}$')")
         .message("give the whole digest, sha256: and 64 hex digits, from status.candidate.inventory.digest; the INVENTORY column shortens it"))]
     pub accept_inventory: Option<String>,
+
+    /// What floats in the plugin or its marketplace entry, and what that is locked to, such as
+    /// "npm:@acme/notes@^1": "1.4.0". With the ref, it lets a rebuilt cluster reach the same inventory. Copy it
+    /// from status.candidate.pins.
+    #[serde(default, skip_serializing_if = "Pins::is_empty")]
+    #[schemars(extend("maxProperties" = 300))]
+    pub pins: Pins,
 
     /// The artifacts to build; by default claude-code. An error for one target refuses the plugin for all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -112,23 +127,60 @@ pub struct Spec {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Source {
-    /// The URL of a git repository, over https.
+    /// The URL of a git repository, over https or ssh.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024))]
     pub git: Option<String>,
+
+    /// An OCI artifact or image, such as ghcr.io/acme/review-kit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 512))]
+    pub oci: Option<String>,
+
+    /// The https URL of a zip or a tar.gz.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024))]
+    pub archive: Option<String>,
+
+    /// An npm package, such as @acme/review-kit, or its URL on a private registry. A release must be seven
+    /// days old.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 512))]
+    pub npm: Option<String>,
+
+    /// The name of a server in the MCP Registry, such as io.github.acme/notes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 256))]
+    pub mcp_registry: Option<String>,
+
+    /// A ConfigMap in this namespace that holds an archive, the files of a small plugin (with __ for / in
+    /// their keys), or Markdown rules, which become skills.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub config_map: Option<String>,
+
+    /// A Flux source in this namespace, as KIND/NAME, such as GitRepository/plugins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 300))]
+    pub flux: Option<String>,
 
     /// A folder below FOLDER_ROOT/NAMESPACE on the operator's disk. It needs the operator's --folder-root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 512))]
     pub folder: Option<String>,
 
-    /// The subfolder that holds the plugin; by default the root.
+    /// The subfolder that holds the plugin or the marketplace; by default the root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 512))]
     pub path: Option<String>,
 
-    /// A Secret in this namespace with username and password or with bearerToken, and perhaps ca.crt. It is
-    /// sent only to the origin that the source names.
+    /// The name of the entry to install from the marketplace at the path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub plugin: Option<String>,
+
+    /// A Secret in this namespace with Flux's key names, such as username and password, bearerToken, identity
+    /// and known_hosts, .dockerconfigjson or ca.crt. It is sent only to the origin that the source names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_ref: Option<SecretRef>,
 }

@@ -7,7 +7,7 @@ use plugate_core::{Digest, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Reason, Source};
+use crate::{Pins, Reason, Source};
 
 /// What is served, and what was read and is not. Text from the plugin has its control, bidi and invisible
 /// characters written as escapes. Long lists are cut and say so; `plugate preview` gives them whole.
@@ -37,7 +37,7 @@ pub struct Status {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub candidate: Option<Candidate>,
 
-    /// The revision that the source and the ref stand for, until one of them changes.
+    /// The revision that the source and the ref stand for, until one of them or the pins change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lock: Option<Lock>,
 }
@@ -71,6 +71,14 @@ impl Status {
         let (installed, candidate) =
             (self.installed.iter().map(|it| &it.snapshot), self.candidate.iter().map(|it| &it.snapshot));
         installed.chain(candidate).chain(self.lock.iter().map(|it| &it.snapshot))
+    }
+
+    /// Dates each condition: as in `before` if its status is the same there, and else `now`.
+    pub fn date_conditions(&mut self, before: &Self, now: &Time) {
+        for condition in &mut self.conditions {
+            let unchanged = before.condition(condition.r#type).filter(|old| old.status == condition.status);
+            condition.last_transition_time = unchanged.map_or(now, |old| &old.last_transition_time).clone();
+        }
     }
 
     pub fn has_reason(&self, reason: Reason) -> bool {
@@ -127,13 +135,19 @@ pub struct Summary {
 // One revision of one source: enough to find its files in the store, or to fetch them again.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Snapshot {
-    /// The commit or digest, after the name that led to it: main@COMMIT.
+    /// The commit, digest or version, after the name that led to it: main@COMMIT.
     pub revision: String,
+    /// What floats in it, and what that was locked to: the value for spec.pins.
+    #[serde(default, skip_serializing_if = "Pins::is_empty")]
+    pub pins: Pins,
     /// Where it was read.
     pub source: Source,
     /// Names the plugin's files in the store. It is absent if they could not be fetched.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content: Option<Digest>,
+    /// What the source said when it was fetched, such as that this version is deprecated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -144,6 +158,9 @@ pub struct Lock {
     /// The ref that was resolved.
     #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
+    /// A digest of the spec.pins that it was resolved under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec_pins: Option<Digest>,
     /// The acceptInventory that was last held against the source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub acceptance: Option<Digest>,

@@ -6,25 +6,25 @@ use std::{fs, io};
 
 use anyhow::{Context, bail};
 use clap::Args;
-use futures::{FutureExt, future};
+use futures::future;
 use plugate_api::{ConditionType, Reason, Status};
 use plugate_core::Target;
-use plugate_engine::{Engine, Job, Network};
-use plugate_sources::{HostRule, Sources};
+use plugate_engine::{Engine, Intent, Job, Visit};
 use plugate_store::Store;
 use serde_json::json;
 use tokio::time::Instant;
 
 use crate::Exit;
 use crate::fetching::Fetching;
-use crate::installs::{self, Install, SpecFlags};
+use crate::installs::{self, SpecFlags};
 use crate::output::{self, BAD, Format, GOOD, Output};
+use crate::surroundings::Local;
 
 /// Do the operator's whole work without a cluster, and unpack the artifacts.
 ///
 /// Each accepted plugin is written to DIR/NAMESPACE/NAME/TARGET, in the place of what was there. A refused
-/// one is removed from there, and the command exits with 3. A secretRef is looked up among the Secrets in
-/// the same files.
+/// one is removed from there, and the command exits with 3. Secrets and ConfigMaps are looked up in the same
+/// files; without its Secret, a source is fetched with your own login.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
@@ -32,7 +32,7 @@ Examples:
   kustomize build teams/a | plugate build - --out plugins
   plugate build ./review-kit --accept-inventory sha256:92945a… --out plugins")]
 pub(crate) struct Build {
-    /// YAML files of PluginInstalls (- for standard input), or one git URL or plugin folder
+    /// YAML files of PluginInstalls (- for standard input), or one source as `plugate preview` takes it
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
 
@@ -44,7 +44,7 @@ pub(crate) struct Build {
     output: Output,
 
     /// As spec.acceptInventory
-    #[arg(long, value_name = "DIGEST", help_heading = "For a URL or a folder")]
+    #[arg(long, value_name = "DIGEST", help_heading = "For a single source")]
     accept_inventory: Option<String>,
 
     #[command(flatten)]
@@ -56,24 +56,28 @@ pub(crate) struct Build {
 
 impl Build {
     pub async fn run(self) -> anyhow::Result<Exit> {
+        let mut local = Local::default();
         let installs = match &self.files[..] {
             [source] if !installs::is_file(source) => vec![self.spec.install(source, self.accept_inventory.clone())?],
             _ if self.accept_inventory.is_some() => {
-                bail!("--accept-inventory is for a URL or a folder; a PluginInstall holds its own")
+                bail!("--accept-inventory is for a single source; a PluginInstall holds its own")
             }
-            files => self.spec.installs_in(files, &self.fetching.folders())?,
+            files => self.spec.installs_in(files, &self.fetching.folders(), &mut local)?,
         };
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-        let sources = Sources::new(self.fetching.config(HostRule::command_line));
-        let engine = Engine::new(sources, Store::scratch(scratch.path())?, "");
-        installs.iter().for_each(|install| engine.claims.expect(&install.intent));
+        let fetcher = self.fetching.for_person();
+        let engine = Engine::new(Store::scratch(scratch.path())?, "");
+        installs.iter().for_each(|intent| engine.claims.expect(intent));
         let started = Instant::now();
-        let built = future::try_join_all(installs.iter().map(|install| self.build(&engine, install, started))).await?;
+        let built = future::try_join_all(
+            installs.iter().map(|intent| self.build(&engine, intent, fetcher.visit(intent, &local, started))),
+        )
+        .await?;
 
         let (mut worst, mut text, mut documents) = (Exit::Fine, String::new(), Vec::new());
-        for (install, (name, status)) in installs.iter().zip(built) {
+        for (intent, (name, status)) in installs.iter().zip(built) {
             let Some(ready) = status.condition(ConditionType::Ready) else { continue };
-            let (namespace, reason) = (&install.intent.install.namespace, ready.reason);
+            let (namespace, reason) = (&intent.install.namespace, ready.reason);
             let (exit, style) = match reason {
                 Reason::Installed => (Exit::Fine, GOOD),
                 _ if reason.retries() => (Exit::Error, BAD),
@@ -97,11 +101,10 @@ impl Build {
     }
 
     /// The install's name and its status, in which each artifact's `url` is its folder.
-    async fn build(&self, engine: &Engine, install: &Install, not_before: Instant) -> anyhow::Result<(String, Status)> {
-        let Install { intent, credentials } = install;
-        let network = Network::On { secret: future::ready(credentials.clone()).boxed().shared(), not_before };
-        let mut status =
-            engine.reconcile(Job { intent, generation: 1, status: &Status::default(), poll: false, network }).await;
+    async fn build(&self, engine: &Engine, intent: &Intent, visit: Visit<'_>) -> anyhow::Result<(String, Status)> {
+        let mut status = engine
+            .reconcile(Job { intent, generation: 1, status: &Status::default(), poll: false, visit: Some(&visit) })
+            .await;
         engine.claims.settle(&intent.install, &status);
 
         let plugin = status

@@ -1,32 +1,40 @@
-//! The installs that a command line names: a URL or a folder with flags, or files of PluginInstalls.
+//! The installs that a command line names: a source with flags, or files of PluginInstalls.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use k8s_openapi::api::core::v1::Secret;
 use kube::Resource;
 use plugate_api::{PluginInstall, Source, Spec};
 use plugate_core::{Review, Target};
-use plugate_engine::{Failure, Folders, InstallName, Intent, credentials_of};
-use plugate_sources::Credentials;
+use plugate_engine::{Folders, InstallName, Intent};
 use serde_json::Value;
+
+use crate::surroundings::Local;
 
 const DEFAULT_NAMESPACE: &str = "default";
 
 /// The fields of a spec, for a source that is given without a PluginInstall.
 #[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "For a URL or a folder")]
+#[command(next_help_heading = "For a single source")]
 pub(crate) struct SpecFlags {
-    /// A branch, a tag, a commit or NAME@COMMIT [default: the remote's HEAD]
+    /// A branch, tag, commit, NAME@COMMIT, version or digest [default: the newest]
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
 
-    /// The subfolder that holds the plugin
+    /// The subfolder that holds the plugin or the marketplace
     #[arg(long)]
     path: Option<String>,
+
+    /// The entry to take from the marketplace at the path
+    #[arg(long, value_name = "NAME")]
+    plugin: Option<String>,
+
+    /// Lock something that floats, as spec.pins does: npm:@acme/notes@^1=1.4.0. Repeatable
+    #[arg(long = "pin", value_name = "KEY=VALUE", value_parser = pin)]
+    pins: Vec<(String, String)>,
 
     /// claude-code or oz0. Repeatable
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',')]
@@ -53,6 +61,10 @@ pub(crate) struct SpecFlags {
     guarded_servers: bool,
 }
 
+fn pin(text: &str) -> Result<(String, String), &'static str> {
+    text.rsplit_once('=').map(|(key, pin)| (key.to_owned(), pin.to_owned())).ok_or("give KEY=VALUE")
+}
+
 fn review(text: &str) -> Result<Review, &'static str> {
     let named = [("all", Review::All), ("executable", Review::Executable)];
     named
@@ -62,79 +74,100 @@ fn review(text: &str) -> Result<Review, &'static str> {
         .ok_or("give All or Executable")
 }
 
-pub(crate) struct Install {
-    pub intent: Intent,
-    pub credentials: Result<Credentials, Failure>,
-}
-
 /// Whether `source` is read as YAML, and not as a plugin.
 pub(crate) fn is_file(source: &str) -> bool {
-    source == "-" || Path::new(source).metadata().is_ok_and(|metadata| !metadata.is_dir())
+    source == "-" || !is_archive(source) && Path::new(source).metadata().is_ok_and(|metadata| !metadata.is_dir())
+}
+
+fn is_archive(source: &str) -> bool {
+    let path = source.split(['?', '#']).next().unwrap_or_default().to_ascii_lowercase();
+    [".zip", ".tar.gz", ".tgz"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// The source that a command line's word names, and the version in it.
+pub(crate) fn source(word: &str) -> anyhow::Result<(Source, Option<String>)> {
+    let (mut source, mut version) = (Source::default(), None);
+    let mut without_version = |name: &str| match name.rsplit_once('@') {
+        // The `@` that opens an npm scope starts no version.
+        Some((name, rest)) if !name.is_empty() && !name.ends_with('/') => {
+            version = Some(rest.to_owned());
+            Some(name.to_owned())
+        }
+        _ => Some(name.to_owned()),
+    };
+    match word.split_once(':') {
+        _ if Path::new(word).is_dir() => source.folder = Some(word.to_owned()),
+        Some(("npm", package)) => source.npm = without_version(package),
+        Some(("mcp", server)) => source.mcp_registry = without_version(server),
+        Some(("oci", _)) => source.oci = Some(word.to_owned()),
+        Some(("archive", url)) => source.archive = Some(url.to_owned()),
+        _ if is_archive(word) => source.archive = Some(word.to_owned()),
+        Some(_) => source.git = Some(word.to_owned()),
+        None => {
+            bail!("there is no folder or file {word}; other sources start with https://, ssh://, oci://, npm: or mcp:")
+        }
+    }
+    Ok((source, version))
+}
+
+/// An install that no object stands for. It has no name until its plugin is read.
+pub(crate) fn nameless(spec: &Spec) -> Intent {
+    Intent::new(InstallName { namespace: DEFAULT_NAMESPACE.into(), name: String::new() }, spec, &Folders::Anywhere)
 }
 
 impl SpecFlags {
-    /// The install of a URL or a folder. It has no name until the plugin is read.
-    pub fn install(&self, source: &str, accepted: Option<String>) -> anyhow::Result<Install> {
-        let (git, folder) = match source {
-            _ if Path::new(source).is_dir() => (None, Some(source.to_owned())),
-            _ if source.contains(':') => (Some(source.to_owned()), None),
-            _ => bail!("{source} is no folder, no file and no URL; a git URL starts with https://"),
-        };
+    pub fn install(&self, word: &str, accepted: Option<String>) -> anyhow::Result<Intent> {
+        let (source, version) = source(word)?;
+        ensure!(version.is_none() || self.reference.is_none(), "give the version after the name or as --ref, not both");
         let skip = (!self.skip.is_empty()).then(|| ("skip".to_owned(), self.skip.clone().into()));
-        let spec = Spec {
-            source: Source { git, folder, path: self.path.clone(), ..Source::default() },
-            reference: self.reference.clone(),
+        Ok(nameless(&Spec {
+            source: Source { path: self.path.clone(), plugin: self.plugin.clone(), ..source },
+            reference: self.reference.clone().or(version),
             accept_inventory: accepted,
+            pins: self.pins.iter().cloned().collect(),
             targets: self.targets.clone(),
             overlay: skip.into_iter().chain(self.name.clone().map(|name| ("name".to_owned(), name.into()))).collect(),
             harness_extras: self.harness_extras,
             guarded_servers: self.guarded_servers,
             review: self.review,
             ..Spec::default()
-        };
-        let name = InstallName { namespace: DEFAULT_NAMESPACE.into(), name: String::new() };
-        Ok(Install { intent: Intent::new(name, &spec, &Folders::Anywhere), credentials: Ok(Credentials::default()) })
+        }))
     }
 
-    /// The PluginInstalls in the files. Of other objects only Secrets count, for `source.secretRef`.
-    pub fn installs_in(&self, files: &[String], folders: &Folders) -> anyhow::Result<Vec<Install>> {
+    /// The PluginInstalls in the files. The other objects go to `local`, where a spec can name them.
+    pub fn installs_in(&self, files: &[String], folders: &Folders, local: &mut Local) -> anyhow::Result<Vec<Intent>> {
         ensure!(
             *self == Self::default(),
-            "a file of PluginInstalls holds its own settings; --ref, --path and the like are for a URL or a folder"
+            "a file of PluginInstalls holds its own settings; --ref, --path and the like are for a single source"
         );
-        let (mut specs, mut secrets) = (Vec::new(), HashMap::new());
+        let mut specs = Vec::new();
         for file in files {
             for mut object in objects(file).with_context(|| format!("cannot read {file}"))? {
-                let text = |value: &Value| value.as_str().map(String::from);
-                let namespace = text(&object["metadata"]["namespace"]).unwrap_or_else(|| DEFAULT_NAMESPACE.into());
-                let name = text(&object["metadata"]["name"]).unwrap_or_default();
-                if object["kind"] == "Secret" {
-                    // One that is encrypted for git does not parse, and counts as missing.
-                    secrets.extend(
-                        serde_json::from_value::<Secret>(object).ok().map(|secret| ((namespace, name), secret)),
-                    );
-                } else if object["kind"]
-                    .as_str()
-                    .is_some_and(|kind| kind.eq_ignore_ascii_case(&PluginInstall::kind(&())))
-                {
-                    let context = format!("{file}: the PluginInstall {namespace}/{name}");
-                    let install = InstallName::checked(namespace, name);
-                    let install = install
-                        .with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes"))?;
-                    specs.push((install, spec(&mut object).context(context)?));
+                let text = |value: &Value, default: &str| value.as_str().unwrap_or(default).to_owned();
+                let (kind, name) = (text(&object["kind"], ""), text(&object["metadata"]["name"], ""));
+                let namespace = text(&object["metadata"]["namespace"], DEFAULT_NAMESPACE);
+                if !kind.eq_ignore_ascii_case(&PluginInstall::kind(&())) {
+                    // What SOPS has encrypted for git is not the Secret that the cluster has.
+                    local.objects.extend(object.get("sops").is_none().then_some(([namespace, kind, name], object)));
+                    continue;
                 }
+                let context = format!("{file}: the PluginInstall {namespace}/{name}");
+                let install = InstallName::checked(namespace, name);
+                let install = install
+                    .with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes"))?;
+                specs.push((install, spec(&mut object).context(context)?));
             }
         }
         ensure!(!specs.is_empty(), "found no PluginInstall in {}; for a plugin, name its folder", files.join(", "));
         let mut names = BTreeSet::new();
-        let install = |(install, spec): (InstallName, Spec)| {
+        let intent = |(install, mut spec): (InstallName, Spec)| {
             ensure!(names.insert(install.clone()), "the PluginInstall {install} is defined twice");
-            let credentials = spec.source.secret_ref.as_ref().map_or(Ok(Credentials::default()), |secret| {
-                credentials_of(&secret.name, secrets.get(&(install.namespace.clone(), secret.name.clone())))
-            });
-            Ok(Install { intent: Intent::new(install, &spec, folders), credentials })
+            // Secrets are seldom in git, and the person's own login is then the one to try.
+            let key = |name: &str| [install.namespace.clone(), "Secret".into(), name.into()];
+            spec.source.secret_ref.take_if(|secret| !local.objects.contains_key(&key(&secret.name)));
+            Ok(Intent::new(install, &spec, folders))
         };
-        specs.into_iter().map(install).collect()
+        specs.into_iter().map(intent).collect()
     }
 }
 

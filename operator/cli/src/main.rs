@@ -6,7 +6,10 @@ mod installs;
 mod operator;
 mod output;
 mod preview;
+mod progress;
 mod report;
+mod search;
+mod surroundings;
 
 use std::process::ExitCode;
 
@@ -27,6 +30,7 @@ struct Arguments {
 enum Command {
     Preview(preview::Preview),
     Lint(preview::Lint),
+    Search(search::Search),
     Build(build::Build),
     Operator(operator::Operator),
 }
@@ -59,6 +63,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
         match command {
             Command::Preview(command) => command.run().await,
             Command::Lint(command) => command.run().await,
+            Command::Search(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,
         }

@@ -6,13 +6,17 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Args;
 use plugate_controller::{Config, Tls};
-use plugate_sources::HostRule;
+use plugate_sources::AllowedHost;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
 use crate::Exit;
 use crate::fetching::Fetching;
+
+/// As Flux's own manifests advertise them.
+const FLUX_HOSTS: [&str; 2] =
+    ["source-controller.flux-system.svc.cluster.local.", "source-watcher.flux-system.svc.cluster.local."];
 
 /// Run the controller and the artifact server.
 ///
@@ -45,6 +49,11 @@ pub(crate) struct Operator {
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
 
+    /// A server of Flux's artifacts. Only source.flux reaches it, and only for the install's own namespace.
+    /// Repeatable
+    #[arg(long, value_name = "HOST[:PORT]", default_values = FLUX_HOSTS)]
+    flux_host: Vec<AllowedHost>,
+
     #[command(flatten)]
     fetching: Fetching,
 }
@@ -69,7 +78,7 @@ impl Operator {
             tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key }),
             advertise_url: self.advertise_url,
             folders: self.fetching.folders(),
-            sources: self.fetching.config(HostRule::operator),
+            fetcher: self.fetching.for_operator(self.flux_host),
         };
         plugate_controller::run(client, config, stop).await?;
         Ok(Exit::Fine)

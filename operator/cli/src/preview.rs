@@ -4,29 +4,33 @@ use std::fmt::Write as _;
 
 use clap::Args;
 use futures::{StreamExt, stream};
-use plugate_core::{Target, text};
-use plugate_engine::{Failure, Findings, Intent, inspect, lines_to_commit};
-use plugate_sources::{HostRule, Revision, Sources};
+use plugate_api::Snapshot;
+use plugate_core::{Object, Target, text};
+use plugate_engine::{Failure, Findings, Intent, Reading, Visit, lines_to_commit};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use crate::fetching::Fetching;
-use crate::installs::{self, Install, SpecFlags};
+use crate::installs::{self, SpecFlags};
 use crate::output::{self, BAD, BOLD, Format, GOOD, Output};
+use crate::surroundings::Local;
 use crate::{Exit, report};
 
 /// Enough to hide the network's delays, and few enough trees in memory.
 const AT_ONCE: usize = 16;
-const ACCEPT: &str = "\nTo accept it, commit under spec:\n";
 
 /// Show all that a plugin would run, and the digest that accepts it.
 ///
 /// It needs no cluster and runs nothing of the plugin. The digest is the one that the operator computes
-/// for the same files and settings. It exits with 0 whenever the plugin could be read.
+/// for the same files, pins and settings. It exits with 0 whenever the plugin could be read.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
   plugate preview https://github.com/acme/review-kit --ref v1.3.0
-  plugate preview https://github.com/acme/plugins --path plugins/review-kit
+  plugate preview https://github.com/acme/marketplace --plugin review-kit
+  plugate preview npm:@acme/review-kit@^1
+  plugate preview oci://ghcr.io/acme/review-kit:1.3.0
+  plugate preview mcp:io.github.acme/notes
   plugate preview ./review-kit -o json | jq -r .inventory.digest
   kubectl get plugininstall review-kit -o yaml | plugate preview -")]
 pub(crate) struct Preview {
@@ -36,8 +40,8 @@ pub(crate) struct Preview {
 
 /// Show what of a plugin carries over to each target, and what does not.
 ///
-/// On a folder it needs no network. It tries every target, and exits with 3 only if one that you named
-/// refuses the plugin.
+/// It locks no package, so on a folder it needs no network. It tries every target, and exits with 3 if one
+/// that you named refuses the plugin, or all do.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
@@ -50,7 +54,8 @@ pub(crate) struct Lint {
 
 #[derive(Args)]
 struct Subject {
-    /// A git URL, a folder, or a YAML file of PluginInstalls (- for standard input)
+    /// A folder, a git URL, a zip or tar.gz (file or URL), oci://REFERENCE, npm:PACKAGE, mcp:SERVER, or a
+    /// YAML file of PluginInstalls (- for standard input)
     source: String,
     #[command(flatten)]
     output: Output,
@@ -60,92 +65,80 @@ struct Subject {
     fetching: Fetching,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum View {
+    Preview,
+    /// It is fine for this many targets to refuse the plugin.
+    Lint {
+        tolerated: usize,
+    },
+}
+
 /// One install that could be read.
 struct Read<'a> {
     intent: &'a Intent,
-    revision: Revision,
+    snapshot: Snapshot,
     findings: Findings,
 }
 
 impl Preview {
     pub async fn run(self) -> anyhow::Result<Exit> {
-        let text = |read: &Read, out: &mut String| {
-            let Read { intent, revision, findings } = read;
-            let digest = findings.inventory.digest;
-            let _ = writeln!(out, "\n{BOLD}Revision {BOLD:#}  {}", text::escape(&revision.to_string()));
-            let _ = writeln!(out, "{BOLD}Inventory{BOLD:#}  {digest}");
-            let _ = match &intent.wanted {
-                _ if intent.accepted == Some(digest) => writeln!(out, "\n{GOOD}This inventory is accepted.{GOOD:#}"),
-                // A folder's content digest means nothing to the repository that it is pushed to.
-                Ok(wanted) if !intent.install.name.is_empty() || wanted.source.folder.is_none() => {
-                    writeln!(out, "{ACCEPT}{}", lines_to_commit(digest, &revision.to_string(), wanted))
-                }
-                _ => writeln!(out, "{ACCEPT}  acceptInventory: {digest}"),
-            };
-        };
-        let json = |read: &Read| json!({"revision": read.revision.to_string(), "inventory": read.findings.inventory});
-        self.subject.run(text, json, |_| Exit::Fine).await
+        self.subject.run(View::Preview).await
     }
 }
 
 impl Lint {
     pub async fn run(mut self) -> anyhow::Result<Exit> {
-        let tries_all = self.subject.spec.targets.is_empty() && !installs::is_file(&self.subject.source);
-        if tries_all {
+        let mut tolerated = 0;
+        if self.subject.spec.targets.is_empty() && !installs::is_file(&self.subject.source) {
             self.subject.spec.targets = Target::ALL.into();
+            tolerated = Target::ALL.len() - 1;
         }
-        // If no target takes the plugin, it is broken whichever one was meant.
-        let tolerated = if tries_all { Target::ALL.len() - 1 } else { 0 };
-        let exit = |read: &Read| if read.findings.errors.len() > tolerated { Exit::Refused } else { Exit::Fine };
-        self.subject.run(|_, _| {}, |_| json!({}), exit).await
+        self.subject.run(View::Lint { tolerated }).await
     }
 }
 
 impl Subject {
-    /// Prints what both commands show, with what `text` or `json` adds.
-    async fn run(
-        self,
-        text: impl Fn(&Read, &mut String),
-        json: impl Fn(&Read) -> Value,
-        exit: impl Fn(&Read) -> Exit,
-    ) -> anyhow::Result<Exit> {
-        let is_file = installs::is_file(&self.source);
-        let installs = match is_file {
-            true => self.spec.installs_in(std::slice::from_ref(&self.source), &self.fetching.folders())?,
+    async fn run(self, view: View) -> anyhow::Result<Exit> {
+        let (is_file, mut local) = (installs::is_file(&self.source), Local::default());
+        let intents = match is_file {
+            true => self.spec.installs_in(std::slice::from_ref(&self.source), &self.fetching.folders(), &mut local)?,
             false => vec![self.spec.install(&self.source, None)?],
         };
-        let sources = Sources::new(self.fetching.config(HostRule::command_line));
-        let mut outcomes = stream::iter(&installs)
-            .map(async |install| (&install.intent, read(&sources, install).await))
-            .buffered(AT_ONCE);
+        let (fetcher, started) = (self.fetching.for_person(), Instant::now());
+        let read = async |intent| (intent, Read::of(intent, fetcher.visit(intent, &local, started), view).await);
+        let mut outcomes = stream::iter(&intents).map(read).buffered(AT_ONCE);
+
         let (mut worst, mut documents) = (Exit::Fine, Vec::new());
         while let Some((intent, outcome)) = outcomes.next().await {
+            // Among many installs, one that fails is a part of the report.
             let outcome = if is_file { outcome } else { Ok(outcome?) };
-            worst = worst.max(outcome.as_ref().map_or(Exit::Error, &exit));
-            if self.output.format == Format::Json {
-                let name = json!({"namespace": intent.install.namespace, "name": intent.install.name});
-                let parts = match &outcome {
-                    Ok(read) => [json!({"plugin": read.findings.about}), json(read), shared_json(&read.findings)],
-                    Err(failure) => {
-                        [json!({"error": {"reason": failure.reason, "message": failure.message}}), json!({}), json!({})]
+            worst = worst.max(match (&outcome, view) {
+                (Err(_), _) => Exit::Error,
+                (Ok(read), View::Lint { tolerated }) if read.findings.errors.len() > tolerated => Exit::Refused,
+                (Ok(_), _) => Exit::Fine,
+            });
+            let install = &intent.install;
+            match (self.output.format, outcome) {
+                (Format::Json, outcome) => {
+                    let name = [("namespace", &install.namespace), ("name", &install.name)];
+                    let mut document: Object =
+                        name.into_iter().filter(|_| is_file).map(|(key, it)| (key.into(), json!(it))).collect();
+                    match outcome {
+                        Ok(read) => document.extend(read.json(view).map(|(key, value)| (key.into(), value))),
+                        Err(Failure { reason, message }) => {
+                            drop(document.insert("error".into(), json!({"reason": reason, "message": message})))
+                        }
                     }
-                };
-                let fields =
-                    is_file.then_some(name).into_iter().chain(parts).filter_map(|part| part.as_object().cloned());
-                documents.push(Value::Object(fields.flatten().collect()));
-                continue;
-            }
-            let mut out = if is_file { format!("{BOLD}== {}{BOLD:#}\n", intent.install) } else { String::new() };
-            match &outcome {
-                Ok(read) => {
-                    report::heading(&mut out, &read.findings);
-                    report::inventory(&mut out, &read.findings);
-                    report::targets(&mut out, &read.findings, intent.targets.iter().copied());
-                    text(read, &mut out);
+                    documents.push(Value::Object(document));
                 }
-                Err(failure) => drop(writeln!(out, "{BAD}{}:{BAD:#} {failure}", failure.reason)),
+                (Format::Text, Ok(read)) if !is_file => output::print(&read.text(view))?,
+                (Format::Text, outcome) => {
+                    let text =
+                        outcome.map_or_else(|it| format!("{BAD}{}:{BAD:#} {it}\n", it.reason), |read| read.text(view));
+                    output::print(&format!("{BOLD}== {install}{BOLD:#}\n{text}\n"))?;
+                }
             }
-            output::print(&(out + if is_file { "\n" } else { "" }))?;
         }
         if self.output.format == Format::Json {
             output::print_json(&if is_file { documents.into() } else { documents.pop().unwrap_or_default() })?;
@@ -154,15 +147,52 @@ impl Subject {
     }
 }
 
-async fn read<'a>(sources: &Sources, install: &'a Install) -> Result<Read<'a>, Failure> {
-    let (revision, reading) = inspect(sources, &install.intent, &install.credentials.clone()?).await?;
-    Ok(Read { intent: &install.intent, revision, findings: reading.findings? })
-}
+impl<'a> Read<'a> {
+    async fn of(intent: &'a Intent, visit: Visit<'_>, view: View) -> Result<Self, Failure> {
+        let (snapshot, tree) = visit.current(view == View::Preview).await?;
+        Ok(Self { intent, snapshot, findings: Reading::under(intent, tree).await?.findings? })
+    }
 
-fn shared_json(findings: &Findings) -> Value {
-    let errors = findings
-        .errors
-        .iter()
-        .map(|(target, error)| json!({"target": target, "reason": error.reason, "message": error.message}));
-    json!({"parts": findings.parts, "warnings": Value::from_iter(findings.warning_lines()), "errors": Value::from_iter(errors)})
+    fn json(&self, view: View) -> impl Iterator<Item = (&'static str, Value)> {
+        let Self { intent, snapshot, findings } = self;
+        let errors = findings
+            .errors
+            .iter()
+            .map(|(target, it)| json!({"target": target, "reason": it.reason, "message": it.message}));
+        let accepted = [
+            ("revision", json!(snapshot.revision)),
+            ("pins", json!(snapshot.pins)),
+            ("inventory", json!(findings.inventory)),
+        ];
+        let converted = [
+            ("parts", json!(findings.parts)),
+            ("warnings", findings.warning_lines(snapshot, intent).collect()),
+            ("errors", errors.collect()),
+        ];
+        let accepted = accepted.into_iter().filter(move |_| view == View::Preview);
+        [("plugin", json!(findings.about))].into_iter().chain(accepted).chain(converted)
+    }
+
+    fn text(&self, view: View) -> String {
+        let (Self { intent, snapshot, findings }, mut out) = (self, String::new());
+        report::heading(&mut out, findings);
+        report::inventory(&mut out, findings);
+        report::targets(
+            &mut out,
+            findings,
+            &Findings::source_warnings(snapshot, intent),
+            intent.targets.iter().copied(),
+        );
+        let (View::Preview, Ok(wanted), digest) = (view, &intent.wanted, findings.inventory.digest) else { return out };
+        let _ = writeln!(out, "\n{BOLD}Revision {BOLD:#}  {}", text::escape(&snapshot.revision));
+        let _ = writeln!(out, "{BOLD}Inventory{BOLD:#}  {digest}\n");
+        if intent.accepted == Some(digest) {
+            return format!("{out}{GOOD}This inventory is accepted.{GOOD:#}\n");
+        }
+        // The digest of a folder's content means nothing to the repository that it will be pushed to.
+        let is_local = intent.install.name.is_empty() && wanted.source.folder.is_some();
+        let lines = lines_to_commit(digest, snapshot, wanted);
+        let lines: Vec<_> = lines.lines().filter(|line| !is_local || !line.starts_with("  ref:")).collect();
+        format!("{out}To accept it, commit under spec:\n{}\n", lines.join("\n"))
+    }
 }

@@ -78,10 +78,16 @@ fn details(item: &Item) -> Vec<String> {
 }
 
 /// The warnings that hold for every target, and then each target's own.
-pub(crate) fn targets(out: &mut String, findings: &Findings, targets: impl IntoIterator<Item = Target>) {
+pub(crate) fn targets(
+    out: &mut String,
+    findings: &Findings,
+    of_source: &[String],
+    targets: impl IntoIterator<Item = Target>,
+) {
     let of = |target| findings.warnings.iter().filter(move |(its, _)| *its == target).map(|(_, warning)| warning);
-    if of(None).next().is_some() {
+    if of(None).next().is_some() || !of_source.is_empty() {
         let _ = writeln!(out, "\n{BOLD}For every target{BOLD:#}");
+        out.extend(of_source.iter().map(|line| format!("  {NOTE}-{NOTE:#} {line}\n")));
         of(None).for_each(|it| warning(out, it));
     }
     for target in targets {

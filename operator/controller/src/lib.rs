@@ -6,8 +6,8 @@
 mod events;
 mod object;
 mod registry;
+mod related;
 mod schedule;
-mod secrets;
 mod server;
 mod sweep;
 mod worker;
@@ -17,8 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use plugate_engine::{Engine, Folders};
-use plugate_sources::Sources;
+use plugate_engine::{Engine, Fetcher, Folders};
 use plugate_store::Store;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -26,6 +25,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::events::Events;
 use crate::registry::Registry;
+use crate::related::Watches;
 pub use crate::server::Tls;
 
 /// How many statuses are written at once. More only queue inside the API server.
@@ -40,7 +40,7 @@ pub struct Config {
     /// Starts the URLs in status. By default it is the address that is listened on.
     pub advertise_url: Option<String>,
     pub folders: Folders,
-    pub sources: plugate_sources::Config,
+    pub fetcher: Fetcher,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +57,8 @@ pub enum Error {
 struct Operator {
     client: kube::Client,
     engine: Engine,
+    fetcher: Fetcher,
+    watches: Watches,
     folders: Folders,
     registry: Registry,
     events: Events,
@@ -70,7 +72,9 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
     let listener = server::Listener::bind(config.listen, config.tls).await?;
     let base_url = config.advertise_url.unwrap_or_else(|| listener.url());
     let operator = Arc::new(Operator {
-        engine: Engine::new(Sources::new(config.sources), Store::open(config.storage)?, &base_url),
+        engine: Engine::new(Store::open(config.storage)?, &base_url),
+        fetcher: config.fetcher,
+        watches: Watches::default(),
         folders: config.folders,
         registry: Registry::default(),
         events: Events::new(client.clone()),
@@ -81,8 +85,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
     });
     tracing::info!(url = listener.url(), "serving artifacts");
     let background = async {
-        let watches =
-            async { tokio::join!(registry::watch(&operator), secrets::watch(&operator), sweep::run(&operator)) };
+        let watches = async { tokio::join!(registry::watch(&operator), sweep::run(&operator)) };
         operator.stop.run_until_cancelled(watches).await;
         tracing::info!("stopping");
         operator.workers.close();

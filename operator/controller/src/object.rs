@@ -6,10 +6,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::Resource;
-use kube::api::ObjectMeta;
+use kube::api::{ApiResource, ObjectMeta};
+use kube::core::DynamicResourceScope;
 use plugate_api::{PluginInstall, REQUESTED_AT, Reason, Spec, Status};
 use plugate_engine::{Failure, Folders, InstallName, Intent};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -41,10 +41,6 @@ impl Install {
         self.metadata.annotations.as_ref()?.get(REQUESTED_AT)
     }
 
-    pub fn secret_name(&self) -> Option<&str> {
-        Some(&self.spec.as_ref().ok()?.source.secret_ref.as_ref()?.name)
-    }
-
     /// Whether both are the same object with the same spec.
     pub fn has_spec_of(&self, other: &Self) -> bool {
         self.metadata.uid == other.metadata.uid && self.generation() == other.generation()
@@ -70,31 +66,31 @@ impl Serialize for Install {
     }
 }
 
-/// A Secret without its data, which the API server is asked not to send.
+/// An object of any kind without its content, which the API server is asked not to send.
 #[derive(Debug, Clone, Deserialize)]
-pub(crate) struct SecretName {
+pub(crate) struct Named {
     #[serde(deserialize_with = "needed_metadata")]
     pub metadata: ObjectMeta,
 }
 
-impl Resource for SecretName {
-    type DynamicType = ();
-    type Scope = k8s_openapi::NamespaceResourceScope;
+impl Resource for Named {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
 
-    fn kind(_: &()) -> Cow<'_, str> {
-        Secret::kind(&())
+    fn kind(kind: &ApiResource) -> Cow<'_, str> {
+        kind.kind.as_str().into()
     }
 
-    fn group(_: &()) -> Cow<'_, str> {
-        Secret::group(&())
+    fn group(kind: &ApiResource) -> Cow<'_, str> {
+        kind.group.as_str().into()
     }
 
-    fn version(_: &()) -> Cow<'_, str> {
-        Secret::version(&())
+    fn version(kind: &ApiResource) -> Cow<'_, str> {
+        kind.version.as_str().into()
     }
 
-    fn plural(_: &()) -> Cow<'_, str> {
-        Secret::plural(&())
+    fn plural(kind: &ApiResource) -> Cow<'_, str> {
+        kind.plural.as_str().into()
     }
 
     fn metadata_api() -> bool {

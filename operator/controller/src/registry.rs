@@ -14,7 +14,7 @@ use plugate_engine::{InstallName, Intent, serving};
 use tokio::sync::{Notify, watch};
 
 use crate::object::Install;
-use crate::{Operator, worker};
+use crate::{Operator, related, worker};
 
 /// An install as it was last seen.
 #[derive(Clone)]
@@ -62,19 +62,16 @@ impl Registry {
         self.slots().values().map(|slot| slot.entry.borrow().clone()).collect()
     }
 
-    /// Has the install reconciled although it did not change.
+    /// Has the install reconciled and its source polled although it did not change.
     pub fn wake(&self, name: &InstallName) {
         if let Some(slot) = self.slots().get(name) {
             slot.wake.notify_one();
         }
     }
 
-    pub fn wake_where(&self, is_concerned: impl Fn(&Install) -> bool) {
+    pub fn wake_where(&self, is_concerned: impl Fn(&Entry) -> bool) {
         let slots = self.slots();
-        slots
-            .values()
-            .filter(|slot| is_concerned(&slot.entry.borrow().install))
-            .for_each(|slot| slot.wake.notify_one());
+        slots.values().filter(|slot| is_concerned(&slot.entry.borrow())).for_each(|slot| slot.wake.notify_one());
     }
 
     /// Takes in the answer to a write ahead of the watch, unless the watch has moved on from `basis`.
@@ -147,6 +144,7 @@ fn apply(operator: &Arc<Operator>, installs: Vec<Install>) {
         }
         let entry = operator.entry(install, known);
         operator.engine.claims.expect(&entry.intent);
+        related::watch_for(operator, &entry.intent);
         match slots.get(&name) {
             Some(slot) => drop(slot.entry.send_replace(entry)),
             None => {

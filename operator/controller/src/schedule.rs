@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use plugate_api::Source;
 use plugate_engine::Intent;
 
 const FIRST_RETRY: Duration = Duration::from_millis(750);
@@ -20,7 +21,12 @@ pub(crate) fn backoff(failures: u32, interval: Duration) -> Duration {
 /// listing, different repositories are spread over the interval, and a restart causes no burst.
 pub(crate) fn until_poll(intent: &Intent, since_epoch: Duration) -> Duration {
     let mut hasher = DefaultHasher::new();
-    intent.wanted.as_ref().ok().map(|wanted| &wanted.source.git).hash(&mut hasher);
+    intent
+        .wanted
+        .as_ref()
+        .ok()
+        .map(|wanted| Source { path: None, plugin: None, ..wanted.source.clone() })
+        .hash(&mut hasher);
     let interval = intent.interval.as_millis().max(1);
     let past = (since_epoch.as_millis() + interval / 2 + u128::from(hasher.finish())) % interval;
     Duration::from_millis(u64::try_from(interval / 2 + interval - past).unwrap_or(u64::MAX))
@@ -28,7 +34,7 @@ pub(crate) fn until_poll(intent: &Intent, since_epoch: Duration) -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use plugate_api::{Source, Spec};
+    use plugate_api::Spec;
     use plugate_engine::{Folders, InstallName};
 
     use super::*;

@@ -5,19 +5,22 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::Api;
 use kube::api::PostParams;
 use plugate_api::{Reason, Status};
-use plugate_engine::{Job, Network};
+use plugate_engine::Job;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::object::Install;
 use crate::registry::Entry;
-use crate::{Operator, schedule, secrets};
+use crate::{Operator, schedule};
 
 /// After this long, a status says that a new spec is being fetched. Faster work costs only one write.
 const SLOW: Duration = Duration::from_secs(2);
+/// Installs of one repository work out the same time for their poll, give or take this much.
+const CLOCK_SLACK: Duration = Duration::from_millis(20);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Why a reconcile left no status.
@@ -63,7 +66,7 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
                 Ok(()) => failures = 0,
                 Err(_deleted) => return,
             },
-            () = wake.notified() => {}
+            () = wake.notified() => poll_at = Instant::now(),
             _ = freed.changed(), if waits_for_tool => {}
             () = sleep_until(again) => {}
         }
@@ -84,9 +87,9 @@ async fn reconcile(
     let is_new = !status.has_judged(generation);
     // Only a routine poll may share a listing that started before this reconcile.
     let shared = due.filter(|_| !is_new && !is_requested && !status.is_retrying());
-    let not_before = shared.map_or_else(Instant::now, |due| due.checked_sub(Duration::from_millis(50)).unwrap_or(due));
-    let network = Network::On { secret: secrets::read(operator, install), not_before };
-    let job = Job { intent, generation, status, poll: due.is_some() || is_requested, network };
+    let not_before = shared.map_or_else(Instant::now, |due| due.checked_sub(CLOCK_SLACK).unwrap_or(due));
+    let visit = operator.fetcher.visit(intent, operator, not_before);
+    let job = Job { intent, generation, status, poll: due.is_some() || is_requested, visit: Some(&visit) };
 
     let mut basis = install.clone();
     let mut deciding = pin!(operator.engine.reconcile(job.clone()));
@@ -101,7 +104,7 @@ async fn reconcile(
             () = &mut slow, if owes_progress => owes_progress = false,
         }
         // Others may be waiting for work that `deciding` leads, so it must go on meanwhile.
-        let mut progress = pin!(operator.engine.reconcile(Job { poll: false, network: Network::Off, ..job.clone() }));
+        let mut progress = pin!(operator.engine.reconcile(Job { poll: false, visit: None, ..job.clone() }));
         let progress = tokio::select! {
             biased;
             decided = &mut deciding => break decided,
@@ -109,6 +112,7 @@ async fn reconcile(
         };
         basis = write(operator, basis, progress).await?;
     };
+    decided.date_conditions(&basis.status, &Time(Timestamp::now()));
     if let Some(token) = install.requested_at() {
         decided.last_handled_reconcile_at = Some(token.clone());
     }

@@ -13,9 +13,7 @@ use crate::decide::{Decision, Update};
 pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: Timestamp) -> Status {
     let mut conditions = Vec::new();
     let mut set = |r#type, status, reason, message: &str| {
-        let unchanged = before.condition(r#type).filter(|old| old.status == status);
-        let last_transition_time = unchanged.map_or(Time(now), |old| old.last_transition_time.clone());
-        let message = message.to_owned();
+        let (message, last_transition_time) = (message.to_owned(), Time(now));
         conditions.push(Condition {
             r#type,
             status,
@@ -59,7 +57,7 @@ pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: 
             installed.as_ref().map(|installed| summary(&installed.snapshot, Some(&installed.inventory)))
         }
     };
-    Status {
+    let mut status = Status {
         observed_generation: if retries { before.observed_generation } else { generation },
         conditions,
         last_handled_reconcile_at: before.last_handled_reconcile_at.clone(),
@@ -67,7 +65,9 @@ pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: 
         installed: decision.installed,
         candidate: decision.candidate,
         lock: decision.lock,
-    }
+    };
+    status.date_conditions(before, &Time(now));
+    status
 }
 
 fn summary(snapshot: &Snapshot, inventory: Option<&plugate_api::Inventory>) -> Summary {

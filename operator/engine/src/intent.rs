@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use plugate_api::{Reason, Source, Spec, Updates};
+use plugate_api::{Pins, Reason, Source, Spec, Updates};
 use plugate_core::{Digest, Options, Target};
-use plugate_sources::{Location, Origin, Reference};
+use plugate_sources::{Reference, SubPath};
 use serde_json::json;
 
-use crate::Failure;
+use crate::address::Address;
+use crate::{Failure, Folders, ObjectName};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
 
@@ -23,32 +23,24 @@ pub struct InstallName {
 impl InstallName {
     /// `None` unless Kubernetes would allow both names, which makes them safe in a URL and in a path.
     pub fn checked(namespace: String, name: String) -> Option<Self> {
-        let is_label = |label: &str| {
-            !label.is_empty()
-                && label.trim_matches('-') == label
-                && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        };
-        let is_valid =
-            namespace.len() <= 63 && is_label(&namespace) && name.len() <= 253 && name.split('.').all(is_label);
-        is_valid.then_some(Self { namespace, name })
+        let is_namespace = namespace.len() <= 63 && !namespace.contains('.') && is_object_name(&namespace);
+        (is_namespace && is_object_name(&name)).then_some(Self { namespace, name })
     }
+}
+
+pub(crate) fn is_object_name(name: &str) -> bool {
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
+    name.len() <= 253 && name.split('.').all(is_label)
 }
 
 impl fmt::Display for InstallName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name)
     }
-}
-
-/// What `source.folder` may name.
-#[derive(Debug, Clone, Default)]
-pub enum Folders {
-    #[default]
-    Off,
-    /// Anything below `ROOT/NAMESPACE`.
-    Below(PathBuf),
-    /// Any folder: the person at the command line named it.
-    Anywhere,
 }
 
 /// All that a spec asks for. The fields that the serving law needs are there even if the rest is invalid.
@@ -62,6 +54,7 @@ pub struct Intent {
     pub recipe: Digest,
     pub suspend: bool,
     pub interval: Duration,
+    pub secret: Option<ObjectName>,
     pub wanted: Result<Wanted, Failure>,
     folders: Folders,
 }
@@ -71,7 +64,10 @@ pub struct Wanted {
     /// Without its Secret: new credentials are no reason to resolve a ref again.
     pub source: Source,
     pub reference: Reference,
+    pub pins: Pins,
     pub follow: bool,
+    /// The ConfigMap or Flux source that holds the plugin.
+    pub object: Option<ObjectName>,
 }
 
 impl Intent {
@@ -87,11 +83,13 @@ impl Intent {
             targets.insert(Target::ClaudeCode);
         }
         // A new release may find something that runs in files that an older one passed.
-        let recipe = Digest::of_json(&json!([env!("CARGO_PKG_VERSION"), options, targets]));
+        let recipe = Digest::of_json(&json!([env!("CARGO_PKG_VERSION"), options, targets, spec.pins]));
         let accepted = spec.accept_inventory.as_deref().filter(|digest| !digest.is_empty()).map(str::parse::<Digest>);
         let accepted = accepted.transpose().map_err(|error| invalid(format!("spec.acceptInventory: {error}")));
         let interval = spec.interval.as_deref().map_or(Ok(DEFAULT_INTERVAL), parse_interval);
-        let wanted = accepted.clone().and(interval.clone()).and_then(|_| wanted(spec, &install, folders));
+        let secret = spec.source.secret_ref.as_ref().map(|secret| ObjectName::secret(&secret.name)).transpose();
+        let wanted =
+            accepted.clone().and(interval.clone()).and(secret.clone()).and_then(|_| wanted(spec, &install, folders));
         Self {
             install,
             accepted: accepted.ok().flatten(),
@@ -100,13 +98,14 @@ impl Intent {
             recipe,
             suspend: spec.suspend,
             interval: interval.unwrap_or(DEFAULT_INTERVAL),
+            secret: secret.ok().flatten(),
             wanted,
             folders: folders.clone(),
         }
     }
 
-    pub(crate) fn locate(&self, source: &Source) -> Result<Location, Failure> {
-        locate(source, &self.install, &self.folders)
+    pub(crate) fn address(&self, source: &Source) -> Result<(Address, SubPath), Failure> {
+        Address::of(source, &self.install.namespace, &self.folders)
     }
 }
 
@@ -126,32 +125,17 @@ fn parse_interval(text: &str) -> Result<Duration, Failure> {
 
 fn wanted(spec: &Spec, install: &InstallName, folders: &Folders) -> Result<Wanted, Failure> {
     let source = Source { secret_ref: None, ..spec.source.clone() };
-    let reference = locate(&source, install, folders)?.origin.reference(spec.reference.as_deref())?;
+    let (address, _) = Address::of(&source, &install.namespace, folders)?;
+    let reference = address.reference(spec.reference.as_deref())?;
     let follow = spec.updates == Some(Updates::Follow);
     if follow && reference.id.is_some() {
         return Err(invalid(
             "updates: Follow cannot move a ref that holds a commit; give the bare name, or use Report",
         ));
     }
-    Ok(Wanted { source, reference, follow })
-}
-
-fn locate(source: &Source, install: &InstallName, folders: &Folders) -> Result<Location, Failure> {
-    let path = source.path.as_deref().unwrap_or_default();
-    let (origin, path) = match (&source.git, &source.folder, folders) {
-        (Some(url), None, _) => (Origin::Git(url.parse()?), path.parse()?),
-        (None, Some(folder), Folders::Anywhere) => (Origin::Folder(folder.into()), path.parse()?),
-        // As part of the path, the folder and every link in it are held inside the namespace's root.
-        (None, Some(folder), Folders::Below(root)) => {
-            (Origin::Folder(root.join(&install.namespace)), format!("{folder}/{path}").parse()?)
-        }
-        (None, Some(_), Folders::Off) => {
-            return Err(Failure::new(
-                Reason::PolicyDenied,
-                "source.folder is off; an administrator turns it on with --folder-root",
-            ));
-        }
-        _ => return Err(invalid("set exactly one of source.git and source.folder")),
+    let object = match address {
+        Address::ConfigMap(object) | Address::Flux(object) => Some(object),
+        Address::Origin(_) => None,
     };
-    Ok(Location { origin, path })
+    Ok(Wanted { source, reference, pins: spec.pins.clone(), follow, object })
 }

@@ -4,22 +4,33 @@
 //! [`Engine::reconcile`] answers until there is a decision, and turns that into a status. The operator
 //! and `plugate build` both call it, so they cannot disagree.
 
+mod address;
 mod claims;
 mod conditions;
 mod decide;
 mod failure;
+mod fetch;
 mod intent;
 mod pipeline;
 mod reading;
 mod refusal;
-mod secret;
 pub mod serving;
 mod view;
 
+pub use address::{Folders, ObjectName};
 pub use claims::Claims;
 pub use failure::Failure;
-pub use intent::{Folders, InstallName, Intent, Wanted, parse_duration};
-pub use pipeline::{Engine, Job, Network, inspect};
+pub use fetch::{Fetcher, Surroundings, Visit};
+pub use intent::{InstallName, Intent, Wanted, parse_duration};
+pub use pipeline::{Engine, Job};
 pub use reading::{Findings, Reading};
 pub use refusal::lines_to_commit;
-pub use secret::{Secret, credentials_of};
+
+/// Runs work that blocks or takes long.
+async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome
+        .map_err(|error| Failure::new(plugate_api::Reason::StorageFailed, format!("the work was cut short: {error}")))?
+}

@@ -3,30 +3,21 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{Timestamp, Unit};
+use jiff::Timestamp;
 use moka::future::Cache;
-use plugate_api::{Artifact, Reason, Snapshot, Source, Status};
+use plugate_api::{Artifact, Pins, Reason, Snapshot, Status};
 use plugate_core::{Digest, Target};
-use plugate_sources::{Credentials, Location, Revision, Sources};
+use plugate_sources::Location;
 use plugate_store::{Key, Store, Stored};
 use tokio::sync::Semaphore;
-use tokio::time::Instant;
 
-use crate::decide::{Facts, Need, decide};
-use crate::{Claims, Failure, Intent, Reading, Secret, conditions};
+use crate::decide::{Facts, Fetched, Need, decide};
+use crate::fetch::Locked;
+use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, view};
 
 const READINGS_BYTES: u64 = 32 << 20;
 const ENTRIES: u64 = 20_000;
 const IDLE: Duration = Duration::from_secs(30 * 60);
-
-/// Whether a reconcile may use the network.
-#[derive(Clone)]
-pub enum Network {
-    /// A listing of refs counts only if it started at `not_before` or later.
-    On { secret: Secret, not_before: Instant },
-    /// What needs it is reported as `Progressing`: the status to write while a fetch is slow.
-    Off,
-}
 
 /// One reconcile of one install.
 #[derive(Clone)]
@@ -36,20 +27,28 @@ pub struct Job<'a> {
     pub status: &'a Status,
     /// Whether to ask the source for a newer revision.
     pub poll: bool,
-    pub network: Network,
+    /// Without one, what needs the network is reported as `Progressing`: the status for a slow fetch.
+    pub visit: Option<&'a Visit<'a>>,
 }
 
 /// A tree and the [`Intent::recipe`] that it is read under.
 type Work = (Digest, Digest);
 
+/// A tree that was fetched into the store.
+#[derive(Clone)]
+struct Content {
+    id: Digest,
+    pins: Pins,
+    notices: Vec<String>,
+}
+
 pub struct Engine {
     pub claims: Claims,
     pub store: Store,
-    sources: Sources,
     /// Starts every artifact's URL.
     base_url: String,
     /// The key holds the credentials' fingerprint, so a hit gives nobody what they could not fetch.
-    contents: Cache<(Location, String, Digest), Digest>,
+    contents: Cache<(Location, Digest, Snapshot, Digest), Content>,
     readings: Cache<Work, Arc<Reading>>,
     artifacts: Cache<Work, Vec<(Target, Stored)>>,
     /// Bounds the trees that are in memory at once, as well as the threads.
@@ -57,14 +56,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(sources: Sources, store: Store, base_url: &str) -> Self {
+    pub fn new(store: Store, base_url: &str) -> Self {
         let weigh = |_: &Work, reading: &Arc<Reading>| reading.weight();
         Self {
             claims: Claims::default(),
             store,
-            sources,
             base_url: base_url.trim_end_matches('/').to_owned(),
-            contents: Cache::builder().max_capacity(ENTRIES).time_to_live(IDLE).build(),
+            contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             readings: Cache::builder().max_capacity(READINGS_BYTES).weigher(weigh).time_to_idle(IDLE).build(),
             artifacts: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))),
@@ -74,8 +72,7 @@ impl Engine {
     /// The status that the install should have. Dropping the future cancels nothing that others share.
     pub async fn reconcile(&self, job: Job<'_>) -> Status {
         let Job { intent, status, .. } = job;
-        // The API server keeps whole seconds, and a status must compare equal to what was written.
-        let now = Timestamp::now().round(Unit::Second).unwrap_or_default();
+        let now = Timestamp::now();
         let mut facts = Facts { now, poll: job.poll || status.is_retrying(), ..Facts::default() };
         if let Some(installed) = &status.installed {
             facts.has_tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
@@ -84,7 +81,12 @@ impl Engine {
         let mut decision = loop {
             match decide(intent, status, &facts) {
                 Ok(decision) => break decision,
-                Err(Need::Head) => facts.head = Some(self.head(&job).await),
+                Err(Need::Head) => facts.head = Some(async { job.visit()?.head().await }.await),
+                Err(Need::Repin(pins)) => {
+                    let outcome = async { job.visit()?.repin(&pins).await }.await;
+                    facts.repinned.insert(pins, outcome);
+                }
+                Err(Need::Probe(content)) => drop(facts.probed.insert(content, self.probe(content, &job).await)),
                 Err(Need::Fetch(snapshot)) => {
                     let outcome = self.fetch(&snapshot, &job).await;
                     facts.learn_fetch(*snapshot, outcome);
@@ -100,31 +102,33 @@ impl Engine {
             let (base, install, hex) = (&self.base_url, &intent.install, artifact.digest.hex());
             artifact.url = format!("{base}/artifacts/{install}/{}/{hex}.tar.gz", artifact.target);
         }
-        conditions::status(decision, status, job.generation, now)
+        conditions::status(decision, status, job.generation, Timestamp::now())
     }
 
-    async fn head(&self, job: &Job<'_>) -> Result<Revision, Failure> {
-        let wanted = job.intent.wanted.as_ref().map_err(Clone::clone)?;
-        let (credentials, not_before) = job.access(&wanted.source).await?;
-        let location = job.intent.locate(&wanted.source)?;
-        Ok(self.sources.head(&location, wanted.reference.name.as_deref(), &credentials, not_before).await?)
-    }
-
-    async fn fetch(&self, snapshot: &Snapshot, job: &Job<'_>) -> Result<Arc<Reading>, Failure> {
-        let (credentials, _) = job.access(&snapshot.source).await?;
-        let (location, revision) = (job.intent.locate(&snapshot.source)?, snapshot.revision.parse::<Revision>()?);
-        let key = (location.clone(), revision.id.clone(), credentials.fingerprint());
-        if let Some(content) = self.contents.get(&key).await
-            && let Ok(reading) = self.recall(content, job.intent).await
+    async fn fetch(&self, snapshot: &Snapshot, job: &Job<'_>) -> Result<Fetched, Failure> {
+        let visit = job.visit()?;
+        let opened = visit.open(&snapshot.source).await?;
+        let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), job.intent.recipe);
+        if let Some(Content { id, .. }) = self.contents.get(&key).await
+            && !self.keep([Key::Tree(id)]).await
         {
-            return Ok(reading);
+            self.contents.invalidate(&key).await;
         }
-        self.contents.invalidate(&key).await;
-        let content = once(&self.contents, key, async {
-            let tree = self.sources.tree(&location, &revision, &credentials).await?;
-            self.blocking(move |store| Ok(store.put_tree(&tree)?)).await
-        });
-        self.recall(content.await?, job.intent).await
+        let fetch = async {
+            let Locked { tree, pins } = visit.tree(&opened, snapshot).await?;
+            let notices = view::notices(&tree.notices);
+            Ok(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, notices })
+        };
+        let Content { id, pins, notices } = once(&self.contents, key.clone(), fetch).await?;
+        // What was resolved just now is no answer for whoever asks later.
+        if pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
+            self.contents.invalidate(&key).await;
+        }
+        Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, notices })
+    }
+
+    async fn probe(&self, content: Digest, job: &Job<'_>) -> Result<(), Failure> {
+        job.visit()?.probe(&self.recall(content, job.intent).await?.convertible()?.open_servers).await
     }
 
     async fn recall(&self, content: Digest, intent: &Intent) -> Result<Arc<Reading>, Failure> {
@@ -188,27 +192,10 @@ impl Engine {
     }
 }
 
-impl Job<'_> {
-    async fn access(&self, source: &Source) -> Result<(Credentials, Instant), Failure> {
-        let Network::On { secret, not_before } = &self.network else {
-            return Err(Failure::new(Reason::Progressing, "fetching from the source"));
-        };
-        // The installed revision may be from a source that the spec no longer names.
-        let is_named = self.intent.wanted.as_ref().is_ok_and(|wanted| wanted.source.git == source.git);
-        Ok((if is_named { secret.clone().await? } else { Credentials::default() }, *not_before))
+impl<'a> Job<'a> {
+    fn visit(&self) -> Result<&'a Visit<'a>, Failure> {
+        self.visit.ok_or_else(|| Failure::new(Reason::Progressing, "fetching from the source"))
     }
-}
-
-/// Reads what the spec names, with no store and no verdict.
-pub async fn inspect(
-    sources: &Sources,
-    intent: &Intent,
-    credentials: &Credentials,
-) -> Result<(Revision, Reading), Failure> {
-    let wanted = intent.wanted.as_ref().map_err(Clone::clone)?;
-    let (revision, tree) = sources.resolve(&intent.locate(&wanted.source)?, &wanted.reference, credentials).await?;
-    let (options, targets) = (intent.options.clone(), intent.targets.clone());
-    Ok((revision, off_thread(move || Ok(Reading::of(tree, &options, &targets))).await?))
 }
 
 /// Runs `work` unless its result is there or on its way. A failure is not kept.
@@ -218,13 +205,6 @@ where
     V: Clone + Send + Sync + 'static,
 {
     cache.try_get_with(key, work).await.map_err(Arc::unwrap_or_clone)
-}
-
-async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
-) -> Result<T, Failure> {
-    let outcome = tokio::task::spawn_blocking(work).await;
-    outcome.map_err(|error| Failure::new(Reason::StorageFailed, format!("the work was cut short: {error}")))?
 }
 
 fn lost(content: Digest) -> Failure {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use plugate_core::plugin::{About, Parts};
-use plugate_core::{Digest, Inventory, Options, Target, Tree, Warning, text};
+use plugate_api::{Pins, Snapshot};
+use plugate_core::plugin::{About, Carrier, Parts, Role, Server, Transport};
+use plugate_core::{Digest, Float, Inventory, Options, Plugin, Target, Tree, Warning, text};
 
-use crate::Failure;
+use crate::address::Address;
+use crate::{Failure, Intent, fetch};
 
 /// As long as a DNS label, which keeps a status with 256 tools small.
 const TOOL_ID_BYTES: usize = 63;
@@ -29,15 +31,31 @@ pub struct Findings {
     pub errors: Vec<(Target, Failure)>,
     pub secrets: BTreeSet<String>,
     pub tools: BTreeSet<String>,
+    /// What must be locked or unpacked, and is not in the tree.
+    pub(crate) unlocked: Vec<Float>,
+    /// The names and URLs of the remote tools that get no secret, and so must not ask for a sign-in.
+    pub(crate) open_servers: Vec<(String, String)>,
 }
 
 impl Reading {
-    pub fn of(tree: Tree, options: &Options, targets: &BTreeSet<Target>) -> Self {
+    pub(crate) fn of(tree: Tree, options: &Options, targets: &BTreeSet<Target>) -> Self {
         Self { content: tree.id(), findings: Findings::of(tree, options, targets) }
+    }
+
+    /// Reads `tree` as the install asks, without holding up other tasks.
+    pub async fn under(intent: &Intent, tree: Tree) -> Result<Self, Failure> {
+        let (options, targets) = (intent.options.clone(), intent.targets.clone());
+        crate::off_thread(move || Ok(Self::of(tree, &options, &targets))).await
     }
 
     pub fn inventory(&self) -> Option<&Inventory> {
         self.findings.as_ref().ok().map(|findings| &findings.inventory)
+    }
+
+    /// Whether fetching it again would lock more of it.
+    pub(crate) fn lacks_pins(&self, spec: &Pins) -> bool {
+        let mut unlocked = self.findings.iter().flat_map(|findings| &findings.unlocked);
+        unlocked.any(|float| !fetch::is_from_spec_only(float) || spec.contains_key(&float.key()))
     }
 
     /// The findings, if every target can take the plugin.
@@ -71,10 +89,13 @@ impl Findings {
             errors: Vec::new(),
             secrets: BTreeSet::new(),
             tools: BTreeSet::new(),
+            unlocked: fetch::unlocked(&plugin),
+            open_servers: Vec::new(),
         };
         for &target in targets {
             match target.render(&plugin) {
                 Ok(rendered) => {
+                    findings.open_servers.extend(open_servers(&plugin, &rendered.tools));
                     findings.warnings.extend(rendered.warnings.into_iter().map(|warning| (Some(target), warning)));
                     findings.secrets.extend(rendered.secrets);
                     findings.tools.extend(rendered.tools.iter().map(|id| text::cut(id, TOOL_ID_BYTES).into_owned()));
@@ -85,11 +106,35 @@ impl Findings {
         Ok(findings)
     }
 
-    /// The warnings as escaped lines.
-    pub fn warning_lines(&self) -> impl Iterator<Item = String> {
-        self.warnings.iter().map(|(target, warning)| match target {
+    /// What the source said, and the spec's pins that lock nothing. The lines are escaped.
+    pub fn source_warnings(snapshot: &Snapshot, intent: &Intent) -> Vec<String> {
+        let pins = intent.wanted.iter().flat_map(|wanted| wanted.pins.keys());
+        let unused = pins.filter(|key| !snapshot.pins.contains_key(*key));
+        let unused =
+            unused.map(|key| format!("spec.pins names {}, which nothing in this plugin uses", text::escape(key)));
+        let unchecked = match (intent.address(&snapshot.source), &intent.wanted, snapshot.revision.parse()) {
+            (Ok((Address::Origin(origin), _)), Ok(wanted), Ok(revision)) => origin.notice(&wanted.reference, &revision),
+            _ => None,
+        };
+        snapshot.notices.iter().cloned().chain(unchecked).chain(unused).collect()
+    }
+
+    /// Every warning, as escaped lines.
+    pub fn warning_lines(&self, snapshot: &Snapshot, intent: &Intent) -> impl Iterator<Item = String> + use<'_> {
+        let own = self.warnings.iter().map(|(target, warning)| match target {
             Some(target) => format!("{warning} [{target}]"),
             None => warning.to_string(),
-        })
+        });
+        Self::source_warnings(snapshot, intent).into_iter().chain(own)
     }
+}
+
+fn open_servers(plugin: &Plugin, tools: &BTreeSet<String>) -> Vec<(String, String)> {
+    let open = |carrier: &Carrier| match &carrier.role {
+        Role::Server(Server { name, tool_id, transport: Transport::Remote { url, .. }, .. }) => {
+            (tools.contains(tool_id) && carrier.secrets.is_empty()).then(|| (name.clone(), url.clone()))
+        }
+        _ => None,
+    };
+    plugin.carriers.iter().filter_map(open).collect()
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use plugate_api::Reason;
+use plugate_api::{Reason, Snapshot};
 use plugate_core::inventory::Kind;
 use plugate_core::{Digest, text};
-use plugate_sources::Reference;
 
 use crate::{Failure, Findings, Wanted};
 
@@ -13,39 +12,43 @@ use crate::{Failure, Findings, Wanted};
 pub(crate) fn verdict(
     findings: &Findings,
     accepted: Option<Digest>,
-    revision: &str,
+    snapshot: &Snapshot,
     wanted: &Wanted,
 ) -> Result<(), Failure> {
     let (reason, flaw) = match accepted {
         Some(accepted) if accepted == findings.inventory.digest => return Ok(()),
         Some(accepted) => {
-            (Reason::InventoryChanged, format!("does not have the accepted inventory {}", accepted.short()))
+            (Reason::InventoryChanged, format!("differs from the accepted inventory {}", accepted.short()))
         }
-        None => (Reason::InventoryNotAccepted, "has no accepted inventory".to_owned()),
+        None => (Reason::InventoryNotAccepted, "is not accepted yet".to_owned()),
     };
     let message = format!(
-        "{} {flaw}. It holds {}. Review status.candidate, then commit these lines under spec:\n{}",
+        "{} {flaw}. Its inventory has {}. Review status.candidate, then commit these lines under spec:\n{}",
         title(findings),
         census(findings),
-        lines_to_commit(findings.inventory.digest, revision, wanted)
+        lines_to_commit(findings.inventory.digest, snapshot, wanted)
     );
     Err(Failure { reason, message })
 }
 
 /// The lines of YAML that accept this inventory at this revision.
-pub fn lines_to_commit(digest: Digest, revision: &str, wanted: &Wanted) -> String {
-    let accept = format!("  acceptInventory: {digest}");
-    match &wanted.reference {
-        // A commit in the ref would end the following.
-        Reference { name: Some(name), .. } if wanted.follow => format!("  ref: {}\n{accept}", scalar(name)),
-        _ if wanted.follow => accept,
-        _ => format!("  ref: {}\n{accept}", scalar(revision)),
+pub fn lines_to_commit(digest: Digest, snapshot: &Snapshot, wanted: &Wanted) -> String {
+    // A commit in the ref would end the following.
+    let reference = if wanted.follow { wanted.reference.name.as_ref() } else { Some(&snapshot.revision) };
+    let mut lines = Vec::from_iter(reference.map(|reference| format!("  ref: {}", scalar(reference))));
+    lines.push(format!("  acceptInventory: {digest}"));
+    // Last, because an Event may have no room for all of them.
+    if !snapshot.pins.is_empty() {
+        lines.push("  pins:".to_owned());
+        lines.extend(snapshot.pins.iter().map(|(key, pin)| format!("    {}: {}", scalar(key), scalar(pin))));
     }
+    lines.join("\n")
 }
 
 /// Whoever owns the repository names its branches, and git allows `{`, `&`, `!` and quotes in them.
 fn scalar(text: &str) -> String {
     let is_word = text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && !text.ends_with(':')
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "@:/._-+".contains(letter));
     let is_number = text.replace('_', "").parse::<f64>().is_ok() || text.starts_with("0x") || text.starts_with("0o");
     let is_keyword = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&&*text.to_lowercase());
@@ -61,18 +64,17 @@ pub(crate) fn title(findings: &Findings) -> String {
     about.version.map_or_else(|| about.name.clone(), |version| format!("{} {version}", about.name))
 }
 
-/// `2 hook, 1 mcp and 3 permission items`
+/// `6 items (hook: 2, mcp: 1, permission: 3)`
 fn census(findings: &Findings) -> String {
     let mut counts = BTreeMap::<Kind, usize>::new();
-    for item in findings.inventory.items.iter().filter(|item| item.kind != Kind::Files) {
+    for item in &findings.inventory.items {
         *counts.entry(item.kind).or_default() += 1;
     }
-    let plural = if counts.values().sum::<usize>() == 1 { "" } else { "s" };
-    let counts: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-    match counts.split_last() {
-        None => "nothing that runs by itself".to_owned(),
-        Some((only, [])) => format!("{only} item{plural}"),
-        Some((last, others)) => format!("{} and {last} items", others.join(", ")),
+    let kinds: Vec<_> = counts.iter().map(|(kind, count)| format!("{kind}: {count}")).collect();
+    match findings.inventory.items.len() {
+        0 => "nothing that runs".to_owned(),
+        1 => format!("1 item ({})", kinds.concat()),
+        items => format!("{items} items ({})", kinds.join(", ")),
     }
 }
 

@@ -5,10 +5,10 @@
 use plugate_api::{self as api, Artifact, Candidate, Installed, Snapshot};
 use plugate_core::inventory::{Changes, Difference, Item, Kind};
 use plugate_core::plugin::About;
-use plugate_core::{Digest, Inventory, text};
+use plugate_core::{Inventory, text};
 use serde::Serialize;
 
-use crate::{Findings, Reading};
+use crate::{Findings, Intent, Reading};
 
 const ITEMS_BYTES: usize = 20 << 10;
 const WARNINGS_BYTES: usize = 3 << 10;
@@ -21,35 +21,40 @@ const LINE_BYTES: usize = 400;
 pub(crate) fn installed(
     snapshot: Snapshot,
     findings: &Findings,
-    recipe: Digest,
+    intent: &Intent,
     artifacts: Vec<Artifact>,
 ) -> Installed {
     Installed {
+        warnings: lines(findings.warning_lines(&snapshot, intent), WARNINGS_BYTES),
         snapshot,
         plugin: about(&findings.about),
         inventory: inventory(&findings.inventory),
         secrets: lines(&findings.secrets, NAMES_BYTES),
         tools: findings.tools.iter().cloned().collect(),
         artifacts,
-        warnings: lines(findings.warning_lines(), WARNINGS_BYTES),
-        recipe,
+        recipe: intent.recipe,
         served_until: None,
     }
 }
 
 /// `base` is the inventory of the installed revision.
-pub(crate) fn candidate(snapshot: Snapshot, reading: Option<&Reading>, base: Option<&Inventory>) -> Candidate {
+pub(crate) fn candidate(
+    snapshot: Snapshot,
+    reading: Option<&Reading>,
+    intent: &Intent,
+    base: Option<&Inventory>,
+) -> Candidate {
     let findings = reading.and_then(|reading| reading.findings.as_ref().ok());
     let changes = findings.zip(base).map(|(findings, base)| {
         let Changes { items, files } = Changes::between(base, &findings.inventory);
         Changes { items: difference(items), files: difference(files) }
     });
     Candidate {
+        warnings: findings.map(|it| lines(it.warning_lines(&snapshot, intent), WARNINGS_BYTES)).unwrap_or_default(),
         snapshot,
         plugin: findings.map(|findings| about(&findings.about)),
         inventory: findings.map(|findings| inventory(&findings.inventory)),
         changes,
-        warnings: findings.map(|findings| lines(findings.warning_lines(), WARNINGS_BYTES)).unwrap_or_default(),
     }
 }
 
@@ -91,6 +96,10 @@ fn spelled_out(value: &serde_json::Value) -> serde_json::Value {
         Value::Object(fields) => fields.iter().map(|(key, value)| (text::escape(key), spelled_out(value))).collect(),
         other => other.clone(),
     }
+}
+
+pub(crate) fn notices(raw: &[String]) -> Vec<String> {
+    lines(raw, NAMES_BYTES)
 }
 
 fn difference(Difference { added, removed, changed }: Difference) -> Difference {

@@ -51,6 +51,7 @@ impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             bytes if bytes.is_multiple_of(MIB) => write!(f, "{} MiB", bytes / MIB),
+            bytes if bytes.is_multiple_of(1024) => write!(f, "{} KiB", bytes / 1024),
             bytes => write!(f, "{bytes} bytes"),
         }
     }

@@ -27,7 +27,7 @@ pub enum Origin {
 
 impl Origin {
     /// The URL whose scheme, host and port may get this origin's credentials.
-    pub(crate) fn url(&self) -> Option<&url::Url> {
+    pub fn url(&self) -> Option<&url::Url> {
         match self {
             Self::Git(url) => Some(url.as_url()),
             Self::Archive(url) => Some(url.as_url()),
@@ -52,9 +52,6 @@ impl Origin {
     }
 
     /// What to tell a user whose `reference` left nothing to check `revision` against.
-    ///
-    /// [`Sources::resolve`](crate::Sources::resolve) adds it to the tree's notices. `tree` cannot, since it
-    /// is given a revision and not what was asked for.
     pub fn notice(&self, reference: &Reference, revision: &Revision) -> Option<String> {
         (matches!(self, Self::Archive(_)) && reference.id.is_none()).then(|| {
             format!("no sha256 was given for the archive, so it is locked to what was downloaded, {}", revision.id)

@@ -16,8 +16,8 @@ use crate::packages::Packages;
 use crate::web::{Web, parse_url};
 use crate::workers::Cores;
 use crate::{
-    Credentials, Error, HostRule, Limits, Listed, Location, Origin, Reference, Registries, Revision, SubPath, http,
-    mcp, read_folder,
+    Credentials, Error, HostRule, Limits, Listed, Location, Origin, Registries, Revision, SubPath, http, mcp,
+    read_folder,
 };
 
 #[derive(Clone)]
@@ -48,7 +48,6 @@ pub struct Sources {
     packages: Arc<Packages>,
     walkers: Cores,
     limits: Limits,
-    started: Instant,
 }
 
 impl Sources {
@@ -56,13 +55,7 @@ impl Sources {
     pub fn new(config: Config) -> Self {
         let (client, limits) = (Arc::new(http::Client::new(&config)), config.limits);
         let packages = Arc::new(Packages::new(Web::new(Arc::clone(&client), limits), config.registries));
-        Self {
-            git: Arc::new(Git::new(client, limits)),
-            packages,
-            walkers: Cores::new(),
-            limits,
-            started: Instant::now(),
-        }
+        Self { git: Arc::new(Git::new(client, limits)), packages, walkers: Cores::new(), limits }
     }
 
     /// The newest revision of `name`, by a listing that started at `not_before` or later.
@@ -116,6 +109,21 @@ impl Sources {
         }
     }
 
+    /// The files of `folder`, which is below the location whose revision this is.
+    pub async fn subtree(
+        &self,
+        location: &Location,
+        folder: &SubPath,
+        revision: &Revision,
+        credentials: &Credentials,
+    ) -> Result<Tree, Error> {
+        let below = Location { origin: location.origin.clone(), path: location.path.join(folder) };
+        let Origin::Folder(root) = &location.origin else { return self.tree(&below, revision, credentials).await };
+        // A folder's revision is a digest of all that is at the location.
+        self.tree(location, revision, credentials).await?;
+        Ok(self.folder(root, &below.path).await?.0)
+    }
+
     /// One file below the location's path, links resolved, without reading the rest. `None` if `path`
     /// leads to no file. A folder is read as it is now, since only all of it would tell its revision.
     pub async fn file(
@@ -142,25 +150,10 @@ impl Sources {
         }
     }
 
-    /// The revision that `reference` stands for, and its files, for a program that asks once and ends:
-    /// any listing of this run will do, and a folder is read a single time.
-    pub async fn resolve(
-        &self,
-        location: &Location,
-        reference: &Reference,
-        credentials: &Credentials,
-    ) -> Result<(Revision, Tree), Error> {
-        let revision = match (&location.origin, reference.id.clone()) {
-            (_, Some(id)) => Revision { name: reference.name.clone(), id },
-            (Origin::Folder(root), None) => {
-                let (tree, id) = self.folder(root, &location.path).await?;
-                return Ok((Revision { name: None, id }, tree));
-            }
-            (_, None) => self.head(location, reference.name.as_deref(), credentials, self.started).await?,
-        };
-        let mut tree = self.tree(location, &revision, credentials).await?;
-        tree.notices.extend(location.origin.notice(reference, &revision));
-        Ok((revision, tree))
+    /// A folder as it is now. Its revision is a digest of its files, so `head` and `tree` would read it twice.
+    pub async fn folder_now(&self, root: &Path, path: &SubPath) -> Result<(Revision, Tree), Error> {
+        let (tree, id) = self.folder(root, path).await?;
+        Ok((Revision { name: None, id }, tree))
     }
 
     /// The exact version that a package stands for, by a listing that started at `not_before` or later.

@@ -4,23 +4,34 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use plugate_api::{Artifact, Snapshot};
+use plugate_api::{Artifact, Pins, Snapshot};
 use plugate_core::Digest;
 use plugate_sources::Revision;
 
 use crate::{Failure, Reading};
 
-/// A fact that a decision cannot do without.
+/// A fact that a decision cannot do without. All but `Recall` and `Build` take the network.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// The newest revision of the ref's name. It takes the network.
+    /// The newest revision of the ref's name.
     Head,
-    /// Fetch this revision, store it and read it. It takes the network.
+    /// What these pins would be if they were resolved now.
+    Repin(Pins),
+    /// Fetch this revision, lock what its pins leave floating, store it and read it.
     Fetch(Box<Snapshot>),
     /// Read this tree from the store.
     Recall(Digest),
+    /// Ask this tree's remote servers whether they want a sign-in.
+    Probe(Digest),
     /// Claim the tool IDs of this tree, and store its artifacts.
     Build(Digest),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Fetched {
+    pub reading: Arc<Reading>,
+    pub pins: Pins,
+    pub notices: Vec<String>,
 }
 
 /// The answers so far. Within one reconcile an answer never changes, so that deciding ends.
@@ -33,15 +44,17 @@ pub(crate) struct Facts {
     pub has_tree: bool,
     pub has_artifacts: bool,
     pub head: Option<Result<Revision, Failure>>,
-    pub fetched: HashMap<Snapshot, Result<Arc<Reading>, Failure>>,
+    pub repinned: HashMap<Pins, Result<Pins, Failure>>,
+    pub fetched: HashMap<Snapshot, Result<Fetched, Failure>>,
     /// `None` if the store lacks the tree, until it is fetched.
     pub recalled: HashMap<Digest, Option<Arc<Reading>>>,
+    pub probed: HashMap<Digest, Result<(), Failure>>,
     pub built: HashMap<Digest, Result<Vec<Artifact>, Failure>>,
 }
 
 impl Facts {
-    pub fn learn_fetch(&mut self, snapshot: Snapshot, outcome: Result<Arc<Reading>, Failure>) {
-        if let Ok(reading) = &outcome {
+    pub fn learn_fetch(&mut self, snapshot: Snapshot, outcome: Result<Fetched, Failure>) {
+        if let Ok(Fetched { reading, .. }) = &outcome {
             self.recalled.insert(reading.content, Some(reading.clone()));
         }
         self.fetched.insert(snapshot, outcome);

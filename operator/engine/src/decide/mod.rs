@@ -2,19 +2,19 @@
 
 mod choose;
 mod facts;
+mod revisions;
 #[cfg(test)]
 mod tests;
-
-use std::sync::Arc;
+mod updates;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use plugate_api::{Candidate, Installed, Lock, Reason, Snapshot, Status};
-use plugate_core::text;
-use plugate_sources::Revision;
+use plugate_core::{Digest, Target, text};
 
-pub(crate) use self::facts::{Facts, Need};
+pub(crate) use self::facts::{Facts, Fetched, Need};
+use self::revisions::{Seen, is_same_commit};
 use crate::serving::{Standing, standing};
-use crate::{Failure, Findings, Intent, Reading, Wanted, refusal, view};
+use crate::{Failure, Findings, Intent, Wanted, refusal, view};
 
 /// Either an answer or the next fact that it takes.
 type Step<T> = Result<T, Need>;
@@ -82,13 +82,6 @@ fn still_lawful(intent: &Intent, before: &Status, facts: &Facts) -> Step<Option<
     Ok(Some(Installed { served_until, ..installed.clone() }))
 }
 
-/// A revision, and what came of reading it.
-#[derive(Clone)]
-struct Seen {
-    snapshot: Snapshot,
-    reading: Result<Arc<Reading>, Failure>,
-}
-
 /// One valid spec, with its status and the facts.
 struct Case<'a> {
     intent: &'a Intent,
@@ -129,87 +122,32 @@ impl Case<'_> {
         self.install(&seen, decision)
     }
 
-    /// Shows a newer revision as the candidate, or under `Follow` installs it.
-    fn look_ahead(&self, decision: &mut Decision) -> Step<()> {
-        decision.candidate = None;
-        let Some(installed) = decision.installed.as_ref().map(|installed| installed.snapshot.clone()) else {
-            return Ok(());
-        };
-        let reference = &self.wanted.reference;
-        if reference.id.is_some() && reference.name.is_none() {
-            return Ok(());
-        }
-        let mut newer = None;
-        if self.polls() {
-            let head = self.head()?.map(|head| self.snapshot(&head));
-            match head.map(|head| if is_same_commit(&head, &installed) { Ok(None) } else { self.read(head).map(Some) })
-            {
-                Ok(Ok(None)) => return Ok(()),
-                Ok(seen) => newer = seen?,
-                Err(failure) => decision.update = Update::Unknown(failure),
-            }
-            if let Some(Seen { reading: Err(failure), .. }) =
-                newer.take_if(|seen| seen.reading.as_ref().is_err_and(Failure::retries))
-            {
-                decision.update = Update::Unknown(failure);
-            }
-        }
-        let newer = match (newer, self.shown_update(&installed)) {
-            (Some(seen), _) => seen,
-            (None, Some(shown)) => self.read(shown)?,
-            (None, None) => return Ok(()),
-        };
-        if newer.snapshot.content == installed.content {
-            return Ok(());
-        }
-        let outcome = match self.judge(&newer) {
-            Ok(_) if self.wanted.follow => self.install(&newer, decision)?.map(|()| None),
-            judged => judged.map(Some),
-        };
-        let revision = &newer.snapshot.revision;
-        let update = match outcome {
-            Ok(None) => {
-                self.relock(newer.snapshot, decision);
-                return Ok(());
-            }
-            Ok(Some(findings)) => {
-                let lines = refusal::lines_to_commit(findings.inventory.digest, revision, self.wanted);
-                Update::Available(format!(
-                    "{revision} has the accepted inventory. To install it, commit these lines under spec:\n{lines}"
-                ))
-            }
-            Err(failure) if failure.retries() => Update::Unknown(failure),
-            Err(failure) => Update::Available(format!("{revision} is newer, and would be refused: {failure}")),
-        };
-        if decision.update == Update::None {
-            decision.update = update;
-        }
-        self.show(newer, decision)
-    }
-
-    /// The update that status shows, if it is still ahead of what is installed.
-    fn shown_update(&self, installed: &Snapshot) -> Option<Snapshot> {
-        let (lock, shown) = (&self.before.lock.as_ref()?.snapshot, &self.before.candidate.as_ref()?.snapshot);
-        let is_ahead = is_same_commit(lock, installed) && !is_same_commit(shown, installed);
-        (is_ahead && shown.source == installed.source && name_of(shown) == name_of(installed)).then(|| shown.clone())
-    }
-
     /// Serves `seen` if it is accepted. A failure leaves what was served.
     fn install(&self, seen: &Seen, decision: &mut Decision) -> Step<Result<(), Failure>> {
         let (findings, content) = match (self.judge(seen), seen.snapshot.content) {
             (Ok(findings), Some(content)) => (findings, content),
             (judged, _) => return Ok(judged.map(drop)),
         };
-        let current =
-            decision.installed.as_ref().filter(|it| it.snapshot.content == Some(content) && self.is_current(it));
-        let artifacts = match current {
+        let same = decision.installed.as_ref().filter(|installed| installed.snapshot.content == Some(content));
+        let artifacts = match same.filter(|installed| self.is_current(installed)) {
             Some(installed) if !self.intent.suspend || is_same_commit(&installed.snapshot, &seen.snapshot) => {
                 Ok(installed.artifacts.clone())
             }
             _ if self.intent.suspend => Err(suspended()),
-            _ => self.facts.built.get(&content).cloned().ok_or(Need::Build(content))?,
+            _ => {
+                // What a server answers today must not keep a lost artifact from being built again.
+                let was_probed =
+                    same.is_some_and(|it| it.artifacts.iter().any(|artifact| artifact.target == Target::Oz0));
+                if !was_probed
+                    && !findings.open_servers.is_empty()
+                    && let Err(failure) = self.facts.probed.get(&content).ok_or(Need::Probe(content))?
+                {
+                    return Ok(Err(failure.clone()));
+                }
+                self.facts.built.get(&content).cloned().ok_or(Need::Build(content))?
+            }
         };
-        let installed = |artifacts| view::installed(seen.snapshot.clone(), findings, self.intent.recipe, artifacts);
+        let installed = |artifacts| view::installed(seen.snapshot.clone(), findings, self.intent, artifacts);
         Ok(artifacts.map(|artifacts| decision.installed = Some(installed(artifacts))))
     }
 
@@ -217,25 +155,35 @@ impl Case<'_> {
         let installed = decision.installed.as_ref().map(|installed| &installed.snapshot);
         let base = self.facts.recall(installed.and_then(|installed| installed.content))?;
         let base = base.and_then(|reading| reading.inventory());
-        decision.candidate = Some(view::candidate(seen.snapshot, seen.reading.as_deref().ok(), base));
+        decision.candidate = Some(view::candidate(seen.snapshot, seen.reading.as_deref().ok(), self.intent, base));
         Ok(())
     }
 
     fn relock(&self, snapshot: Snapshot, decision: &mut Decision) {
-        decision.lock = Some(Lock { snapshot, reference: self.reference(), acceptance: self.intent.accepted });
+        decision.lock = Some(Lock {
+            snapshot,
+            reference: self.reference(),
+            spec_pins: self.spec_pins(),
+            acceptance: self.intent.accepted,
+        });
     }
 
-    /// The lock, unless the source or the ref has changed since.
+    /// The lock, unless the source, the ref or the pins have changed since.
     fn lock(&self) -> Option<&Lock> {
-        self.before
-            .lock
-            .as_ref()
-            .filter(|lock| lock.snapshot.source == self.wanted.source && lock.reference == self.reference())
+        self.before.lock.as_ref().filter(|lock| {
+            lock.snapshot.source == self.wanted.source
+                && lock.reference == self.reference()
+                && lock.spec_pins == self.spec_pins()
+        })
     }
 
     fn reference(&self) -> Option<String> {
         let reference = &self.wanted.reference;
         (*reference != Default::default()).then(|| text::escape(&reference.to_string()).into_owned())
+    }
+
+    fn spec_pins(&self) -> Option<Digest> {
+        (!self.wanted.pins.is_empty()).then(|| Digest::of_json(&serde_json::json!(self.wanted.pins)))
     }
 
     fn polls(&self) -> bool {
@@ -251,50 +199,10 @@ impl Case<'_> {
 
     fn judge<'s>(&self, seen: &'s Seen) -> Result<&'s Findings, Failure> {
         let findings = seen.reading.as_ref().map_err(Clone::clone)?.convertible()?;
-        refusal::verdict(findings, self.intent.accepted, &seen.snapshot.revision, self.wanted).map(|()| findings)
-    }
-
-    fn head(&self) -> Step<Result<Revision, Failure>> {
-        if self.intent.suspend { Ok(Err(suspended())) } else { self.facts.head.clone().ok_or(Need::Head) }
-    }
-
-    /// `revision` of the spec's source, with its content if status knows that commit.
-    fn snapshot(&self, revision: &Revision) -> Snapshot {
-        let revision = text::escape(&revision.to_string()).into_owned();
-        let snapshot = Snapshot { revision, source: self.wanted.source.clone(), content: None };
-        let content =
-            self.before.snapshots().filter(|known| is_same_commit(known, &snapshot)).find_map(|known| known.content);
-        Snapshot { content, ..snapshot }
-    }
-
-    /// From the store if it can, and never anything but the content that the snapshot names.
-    fn read(&self, snapshot: Snapshot) -> Step<Seen> {
-        let reading = match self.facts.recall(snapshot.content)? {
-            Some(reading) => Ok(reading.clone()),
-            None if self.intent.suspend => Err(suspended()),
-            None => self.facts.fetched.get(&snapshot).cloned().ok_or_else(|| Need::Fetch(snapshot.clone().into()))?,
-        };
-        let reading = reading.and_then(|reading| match snapshot.content {
-            Some(locked) if locked != reading.content => {
-                let cause = format!("the source now gives other files for {} than were locked", snapshot.revision);
-                Err(Failure::new(Reason::RevisionUnavailable, cause))
-            }
-            _ => Ok(reading),
-        });
-        let content = reading.as_ref().map_or(snapshot.content, |reading| Some(reading.content));
-        Ok(Seen { snapshot: Snapshot { content, ..snapshot }, reading })
+        refusal::verdict(findings, self.intent.accepted, &seen.snapshot, self.wanted).map(|()| findings)
     }
 }
 
 fn suspended() -> Failure {
     Failure::new(Reason::Suspended, "spec.suspend is set, so nothing is fetched or installed; unset it to go on")
-}
-
-fn name_of(snapshot: &Snapshot) -> Option<&str> {
-    snapshot.revision.rsplit_once('@').map(|(name, _)| name)
-}
-
-/// The same files of the same source, under whichever name.
-fn is_same_commit(one: &Snapshot, other: &Snapshot) -> bool {
-    one.source == other.source && one.revision.rsplit('@').next() == other.revision.rsplit('@').next()
 }

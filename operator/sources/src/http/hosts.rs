@@ -35,7 +35,7 @@ impl AllowedHost {
         Some(Self { host: Host::parse(host).ok()?, port })
     }
 
-    fn matches(&self, url: &Url) -> bool {
+    pub fn matches(&self, url: &Url) -> bool {
         // By text, since the parser takes an IPv4 address in an `ssh:` URL for a name.
         url.host_str() == Some(&self.host.to_string()) && self.port.is_none_or(|port| port == port_of(url))
     }

@@ -49,7 +49,7 @@ impl Meter {
             return Ok(());
         }
         Err(LimitExceeded.because(format!(
-            "the download from {host} is larger than the limit of {}; keep the plugin in a smaller source",
+            "the download from {host} is larger than the limit of {}; keep the plugin in a smaller source, or raise --max-download-size",
             Size(self.max_bytes)
         )))
     }

@@ -62,7 +62,13 @@ pub async fn read(
     reference: &str,
     credentials: &Credentials,
 ) -> Result<(Revision, Tree), Error> {
-    let (revision, tree) = sources.resolve(location, &location.origin.reference(Some(reference))?, credentials).await?;
+    let reference = location.origin.reference(Some(reference))?;
+    let revision = match reference.id.clone() {
+        Some(id) => Revision { name: reference.name.clone(), id },
+        None => sources.head(location, reference.name.as_deref(), credentials, tokio::time::Instant::now()).await?,
+    };
+    let mut tree = sources.tree(location, &revision, credentials).await?;
+    tree.notices.extend(location.origin.notice(&reference, &revision));
     assert_eq!(revision.to_string().parse::<Revision>().as_ref(), Ok(&revision));
     assert_eq!(location.origin.reference(Some(&revision.to_string())).unwrap().id.as_ref(), Some(&revision.id));
     Ok((revision, tree))

@@ -1,0 +1,82 @@
+//! The Secrets, ConfigMaps and Flux sources that installs name: reading them, and noticing their changes.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures::StreamExt;
+use futures::future::BoxFuture;
+use kube::api::{ApiResource, GetParams};
+use kube::runtime::WatchStreamExt;
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Resource};
+use plugate_engine::{Intent, ObjectName, Surroundings};
+
+use crate::Operator;
+use crate::object::Named;
+use crate::registry::Entry;
+
+/// Every read asks the API server: no Secret's data is ever cached.
+impl Surroundings for Operator {
+    fn object<'a>(
+        &'a self,
+        namespace: &'a str,
+        object: &'a ObjectName,
+    ) -> BoxFuture<'a, Result<Option<String>, String>> {
+        Box::pin(async move {
+            let request = kube::core::Request::new(Named::url_path(&object.kind, Some(namespace)));
+            let request = request.get(&object.name, &GetParams::default()).map_err(|error| error.to_string())?;
+            match self.client.request_text(request).await {
+                Ok(json) => Ok(Some(json)),
+                Err(kube::Error::Api(refusal)) if refusal.code == 404 => Ok(None),
+                Err(error) => Err(error.to_string()),
+            }
+        })
+    }
+}
+
+/// The kinds that are watched. A watch starts with the first install that needs it, so a cluster without
+/// Flux gets no errors about Flux's kinds.
+#[derive(Default)]
+pub(crate) struct Watches(Mutex<HashSet<ApiResource>>);
+
+fn source_object(intent: &Intent) -> Option<&ObjectName> {
+    intent.wanted.as_ref().ok()?.object.as_ref()
+}
+
+pub(crate) fn watch_for(operator: &Arc<Operator>, intent: &Intent) {
+    for object in intent.secret.iter().chain(source_object(intent)) {
+        if operator.watches.0.lock().unwrap_or_else(PoisonError::into_inner).insert(object.kind.clone()) {
+            let (operator, kind) = (operator.clone(), object.kind.clone());
+            tokio::spawn(async move { operator.stop.run_until_cancelled(watch(&operator, kind)).await });
+        }
+    }
+}
+
+async fn watch(operator: &Operator, kind: ApiResource) {
+    let events = watcher::watcher(Api::<Named>::all_with(operator.client.clone(), &kind), watcher::Config::default());
+    let mut events = events.default_backoff().boxed();
+    while let Some(event) = events.next().await {
+        let changed = match event {
+            Ok(Event::Apply(object) | Event::Delete(object)) => Some(object.metadata),
+            // A new list does not say which ones changed while nobody watched.
+            Ok(Event::InitDone) => None,
+            Ok(_) => continue,
+            Err(error) => {
+                tracing::error!(%error, "cannot watch {}, so a change takes effect only at the next poll or retry", kind.plural);
+                continue;
+            }
+        };
+        operator.registry.wake_where(|Entry { install, intent, .. }| {
+            let is_changed = |object: &ObjectName| {
+                let is_this = |it: &kube::api::ObjectMeta| {
+                    it.name.as_ref() == Some(&object.name) && it.namespace == install.metadata.namespace
+                };
+                changed.as_ref().is_none_or(is_this) && object.kind == kind
+            };
+            // One that is not judged yet may be failing with the old Secret at this moment.
+            let may_be_failing = || install.status.is_retrying() || !install.status.has_judged(install.generation());
+            source_object(intent).is_some_and(is_changed)
+                || intent.secret.as_ref().is_some_and(is_changed) && may_be_failing()
+        });
+    }
+}

@@ -1,0 +1,135 @@
+//! From a marketplace's entry to the files that it points at.
+
+use plugate_api::{Pins, Reason};
+use plugate_core::marketplace::{self, EntrySource, Marketplace};
+use plugate_sources::{Location, NpmPackage, Origin, Reference, Revision, SubPath};
+
+use super::{Locked, Opened, Visit};
+use crate::Failure;
+
+/// Starts the key of a git entry's pin, `git:URL` or `git:URL#REF`.
+const GIT: &str = "git:";
+
+enum Destination {
+    Inside(SubPath),
+    /// `key` is that of its pin, if the entry does not lock it.
+    Elsewhere {
+        location: Box<Location>,
+        reference: Reference,
+        key: String,
+    },
+}
+
+impl Visit<'_> {
+    /// The marketplace that the spec names, at its newest revision or the one in the ref.
+    pub async fn marketplace(&self) -> Result<Marketplace, Failure> {
+        let wanted = self.wanted()?;
+        let (opened, Reference { name, id }) = (self.open(&wanted.source).await?, wanted.reference.clone());
+        let revision = match id {
+            Some(id) => Revision { name, id },
+            None => opened.head(name.as_deref(), self.not_before).await?,
+        };
+        opened.marketplace(&revision).await
+    }
+
+    pub(super) async fn entry(
+        &self,
+        opened: &Opened<'_>,
+        revision: &Revision,
+        name: &str,
+        given: &Pins,
+    ) -> Result<Locked, Failure> {
+        let entry = opened.marketplace(revision).await?.find(name)?;
+        let mut pins = Pins::new();
+        // The installer wrote none of the entry, so a mistake in it is the marketplace's.
+        let invalid = |error| Failure::new(Reason::InvalidPlugin, format!("the marketplace's entry {name}: {error}"));
+        let mut tree = match destination(&entry.source).map_err(invalid)? {
+            Destination::Inside(folder) => {
+                opened.sources.subtree(&opened.location, &folder, revision, &opened.credentials).await?
+            }
+            Destination::Elsewhere { location, reference, key } => {
+                let other = self.beside(opened, *location).await;
+                let id = match (reference.id.clone(), given.get(&key)) {
+                    (Some(id), _) => id,
+                    (None, pin) => {
+                        let id = match pin {
+                            Some(pin) => exact(&other.location.origin, &key, pin)?,
+                            None => other.head(reference.name.as_deref(), self.not_before).await?.id,
+                        };
+                        pins.insert(key, id.clone());
+                        id
+                    }
+                };
+                let revision = Revision { name: reference.name.clone(), id };
+                let mut tree = other.sources.tree(&other.location, &revision, &other.credentials).await?;
+                tree.notices.extend(other.location.origin.notice(&reference, &revision));
+                tree
+            }
+        };
+        tree.entry = Some(entry.declared);
+        tree.notices.extend(entry.notices);
+        Ok(Locked { tree, pins })
+    }
+
+    /// The newest commit of a git entry, if `key` is that of one. Other entries do not move by themselves.
+    pub(super) async fn repin_entry(&self, key: &str) -> Result<Option<String>, Failure> {
+        let Some(entry) = key.strip_prefix(GIT) else { return Ok(None) };
+        let (url, name) = entry.split_once('#').map_or((entry, None), |(url, name)| (url, Some(name)));
+        let location = Location { origin: Origin::Git(url.parse()?), path: Default::default() };
+        let other = self.beside(&self.open(&self.wanted()?.source).await?, location).await;
+        Ok(Some(other.head(name, self.not_before).await?.id))
+    }
+
+    async fn beside(&self, opened: &Opened<'_>, location: Location) -> Opened<'_> {
+        let credentials = match self.around.own_credentials(&location.origin).await {
+            Some(own) if self.intent.secret.is_none() => own,
+            _ => opened.credentials.for_origin(&opened.location.origin, &location.origin),
+        };
+        Opened { sources: &self.fetcher.sources, location, credentials, offered: None }
+    }
+}
+
+impl Opened<'_> {
+    async fn marketplace(&self, revision: &Revision) -> Result<Marketplace, Failure> {
+        let Some(bytes) = self.sources.file(&self.location, revision, marketplace::FILE, &self.credentials).await?
+        else {
+            let cause =
+                format!("not a marketplace: `{}` holds no {}; check the path", self.location.path, marketplace::FILE);
+            return Err(Failure::new(Reason::InvalidPlugin, cause));
+        };
+        crate::off_thread(move || Ok(Marketplace::parse(&bytes)?)).await
+    }
+}
+
+fn destination(source: &EntrySource) -> Result<Destination, plugate_sources::Error> {
+    let (origin, path, written, locked, key) = match source {
+        EntrySource::Git { url, path, reference, sha } => {
+            let key = reference.as_ref().map_or_else(|| format!("{GIT}{url}"), |name| format!("{GIT}{url}#{name}"));
+            (Origin::Git(url.parse()?), path.as_deref(), reference, sha, key)
+        }
+        EntrySource::Npm { package, version, registry } => {
+            let key = format!("npm-plugin:{package}@{}", version.as_deref().unwrap_or("latest"));
+            (Origin::Npm(NpmPackage::new(package, registry.as_deref())?), None, version, &None, key)
+        }
+        EntrySource::Archive { url, sha256 } => {
+            (Origin::Archive(url.parse()?), None, &None, sha256, format!("archive:{url}"))
+        }
+        EntrySource::Folder(folder) => return Ok(Destination::Inside(folder.parse()?)),
+    };
+    let reference = match origin.reference(locked.as_deref())?.id {
+        Some(id) => Reference { name: origin.reference(written.as_deref()).ok().and_then(|it| it.name), id: Some(id) },
+        None => origin.reference(written.as_deref())?,
+    };
+    Ok(Destination::Elsewhere {
+        location: Location { origin, path: path.unwrap_or_default().parse()? }.into(),
+        reference,
+        key,
+    })
+}
+
+fn exact(origin: &Origin, key: &str, pin: &str) -> Result<String, Failure> {
+    let id = origin.reference(Some(pin)).ok().and_then(|reference| reference.id).filter(|id| id == pin);
+    id.ok_or_else(|| {
+        Failure::new(Reason::InvalidSpec, format!("spec.pins: {key} needs a whole commit, digest or version"))
+    })
+}
