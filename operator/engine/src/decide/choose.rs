@@ -59,10 +59,11 @@ impl Case<'_> {
             }
         }
         // A locked revision that is no plugin has nothing that anyone could accept later.
-        let is_reviewable = |seen: &&Seen| seen.reading.as_ref().is_ok_and(|reading| reading.convertible().is_ok());
-        let locked =
-            self.lock().and_then(|lock| known.iter().find(|seen| seen.snapshot.content == lock.snapshot.content));
-        let lock = locked.filter(is_reviewable).map(|seen| seen.snapshot.clone());
+        let is_reviewable = |lock: &Snapshot| {
+            let mut readings = known.iter().filter_map(|seen| seen.reading.as_ref().ok());
+            readings.any(|reading| Some(reading.content) == lock.content && reading.convertible().is_ok())
+        };
+        let lock = self.lock().map(|lock| lock.snapshot.clone()).filter(is_reviewable);
         let shown = known.into_iter().next().filter(|_| self.lock().is_some() || pinned.is_some());
         let polls = self.polls() && pinned.is_none();
         if let Some(seen) = shown.clone().filter(|_| !is_new_acceptance && !polls) {
