@@ -7,7 +7,10 @@ mod installs;
 mod operator;
 mod output;
 mod preview;
+mod progress;
 mod report;
+mod search;
+mod surroundings;
 mod sync;
 
 use std::process::ExitCode;
@@ -29,6 +32,7 @@ struct Arguments {
 enum Command {
     Preview(preview::Preview),
     Lint(preview::Lint),
+    Search(search::Search),
     Build(build::Build),
     Operator(operator::Operator),
     Sync(sync::Sync),
@@ -66,6 +70,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
         match command {
             Command::Preview(command) => command.run().await,
             Command::Lint(command) => command.run().await,
+            Command::Search(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,
             Command::Sync(command) => command.run().await,
