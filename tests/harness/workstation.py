@@ -1,0 +1,63 @@
+"""A scratch home in which the real clients run, with an /etc of their own and no network."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+
+from harness import tools
+from harness.commands import run
+from harness.scripted_model import ScriptedModel
+from harness.tools import clients
+
+SYSTEM_SETTINGS = ("claude-code", "codex", "hermes")
+# $1 takes the place of /etc, and links into $2 for all that the real one has.
+ENTER = 'mount --rbind /etc "$2" && mount --bind "$1" /etc && shift 2 && exec "$@"'
+
+
+class Workstation:
+    def __init__(self, folder: Path) -> None:
+        self.home, self.project = folder / "home", folder / "project"
+        self._etc, self._real_etc = folder / "etc", folder / "real-etc"
+        for each in (self.home, self.project, self._etc, self._real_etc):
+            each.mkdir()
+        for entry in Path("/etc").iterdir():
+            if entry.name not in SYSTEM_SETTINGS:
+                (self._etc / entry.name).symlink_to(self._real_etc / entry.name)
+        trusted = {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}}
+        (self.home / ".claude.json").write_text(json.dumps(trusted))
+
+    def mount_settings(self, synced: Path) -> None:
+        """As a pod mounts DIR/etc/CLIENT at /etc/CLIENT."""
+        for settings in (synced / "etc").iterdir():
+            (self._etc / settings.name).symlink_to(settings)
+
+    def claude(self, *arguments: str | Path, exit_code: int = 0) -> str:
+        return self._run(tools.claude_code(), *arguments, exit_code=exit_code)
+
+    def codex(self, *arguments: str | Path, exit_code: int = 0) -> str:
+        return self._run(clients.codex(), *arguments, exit_code=exit_code)
+
+    def hermes(self, *arguments: str | Path) -> str:
+        return self._run(clients.hermes(), *arguments)
+
+    def converse(self, model: ScriptedModel) -> str:
+        """One turn of Claude Code, which may run any shell command that its hooks let through."""
+        variables = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
+        return self._run(tools.claude_code(), "-p", "Go.", "--allowedTools=Bash", online=variables)
+
+    def _run(
+        self, *command: str | Path, exit_code: int = 0, online: dict[str, str] | None = None
+    ) -> str:
+        env = {
+            "HOME": str(self.home),
+            "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+            "COLUMNS": "200",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            **(online or {}),
+        }
+        unshare = ["unshare", "--map-root-user", "--mount", *([] if online else ["--net"])]
+        enter = ["sh", "-c", ENTER, "sh", str(self._etc), str(self._real_etc)]
+        result = run(*unshare, *enter, *command, env=env, cwd=self.project, exit_code=exit_code)
+        return result.stdout + (result.stderr if exit_code else "")
