@@ -117,7 +117,8 @@ impl Record {
 
     fn set_entries(&mut self, wanted: &[Entry]) -> Result<Vec<String>> {
         let Some(named) = self.settings.clone() else { return Ok(Vec::new()) };
-        let kept = self.edit(&named, wanted).with_context(|| format!("cannot edit {}, and left it", named.display()))?;
+        let kept =
+            self.edit(&named, wanted).with_context(|| format!("cannot edit {}, and left it", named.display()))?;
         Ok(kept.iter().map(|key| format!("{key} in {} is your own, and stays as it is", named.display())).collect())
     }
 

@@ -36,11 +36,13 @@ impl Syntax for Yaml {
             }
             lines.set_inline(head, "");
         }
-        let indent = children.first().map_or(head.map_or(0, |head| lines.indent(head) + 2), |it| lines.indent(it.start));
+        let indent =
+            children.first().map_or(head.map_or(0, |head| lines.indent(head) + 2), |it| lines.indent(it.start));
         let mut written = String::new();
         write(&entry.alone(), indent, 3_usize.saturating_sub(depth), &mut written);
         let place = if head.is_none() { lines.0.len() } else { block.body.end };
-        if let Some(last) = place.checked_sub(1).and_then(|last| lines.0.get_mut(last)).filter(|it| !it.ends_with('\n')) {
+        if let Some(last) = place.checked_sub(1).and_then(|last| lines.0.get_mut(last)).filter(|it| !it.ends_with('\n'))
+        {
             last.push('\n');
         }
         lines.0.insert(place, if text.contains("\r\n") { written.replace('\n', "\r\n") } else { written });
@@ -59,7 +61,9 @@ impl Syntax for Yaml {
             return Some(lines.0.concat());
         }
         let (child, empty) = match slot {
-            Slot::Key(key) => (children.iter().find(|child| lines.key(child.start).is_some_and(|it| it.0 == key))?, "{}"),
+            Slot::Key(key) => {
+                (children.iter().find(|child| lines.key(child.start).is_some_and(|it| it.0 == key))?, "{}")
+            }
             Slot::Index(index) => (children.get(index)?, "[]"),
         };
         lines.0.drain(child.clone());
@@ -128,7 +132,9 @@ impl Lines {
         for number in content {
             match children.last_mut() {
                 // A list may stand as far left as its key.
-                Some(last) if self.indent(number) > self.indent(last.start) || is_item(number) && !is_item(last.start) => {
+                Some(last)
+                    if self.indent(number) > self.indent(last.start) || is_item(number) && !is_item(last.start) =>
+                {
                     last.end = number + 1;
                 }
                 _ => children.push(number..number + 1),

@@ -108,7 +108,9 @@ impl Answer {
         let updated_input = inputs.pop().filter(|_| decision != Decision::Deny);
         let mut merged = Self { decision, updated_input, ..Self::default() };
         for answer in answers {
-            merged.reasons.extend(answer.reasons.into_iter().filter(|_| decision != Decision::None && answer.decision == decision));
+            merged.reasons.extend(
+                answer.reasons.into_iter().filter(|_| decision != Decision::None && answer.decision == decision),
+            );
             merged.context.extend(answer.context);
             merged.messages.extend(answer.messages);
             merged.failures.extend(answer.failures);

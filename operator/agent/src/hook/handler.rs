@@ -44,9 +44,9 @@ impl Handler {
     pub fn sees(&self, event: &Event) -> bool {
         let is_in_scope = match &self.scope {
             Scope::Everything => true,
-            Scope::Servers(ids) => {
-                event.text("tool_name").is_none_or(|tool| ids.iter().any(|id| tool.starts_with(&format!("mcp__{id}__"))))
-            }
+            Scope::Servers(ids) => event
+                .text("tool_name")
+                .is_none_or(|tool| ids.iter().any(|id| tool.starts_with(&format!("mcp__{id}__")))),
             Scope::Agents(names) => event.text("agent_type").is_none_or(|agent| names.iter().any(|name| name == agent)),
         };
         is_in_scope && self.matcher.matches(event)

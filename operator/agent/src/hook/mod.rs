@@ -168,6 +168,7 @@ fn select(plugins: &Plugins, client: Client, sent: Event) -> Result<Vec<Job>> {
 
 /// `null` for a file that is not there.
 fn read_json(path: &Path) -> Result<Value> {
-    let read = || Ok::<_, anyhow::Error>(disk::found(fs::read(path))?.map(|it| serde_json::from_slice(&it)).transpose()?);
+    let read =
+        || Ok::<_, anyhow::Error>(disk::found(fs::read(path))?.map(|it| serde_json::from_slice(&it)).transpose()?);
     Ok(read().with_context(|| format!("cannot read {}", path.display()))?.unwrap_or_default())
 }

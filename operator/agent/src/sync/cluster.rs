@@ -1,6 +1,5 @@
 //! What a person's kubeconfig is good for: a token, and the operator's address.
 
-use std::convert::Infallible;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow};
@@ -13,7 +12,7 @@ use kube::{Api, Client, Config};
 use plugate_core::set::IMPLICIT;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell};
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{BoxError, Layer, ServiceExt, service_fn};
 use url::Url;
 
 use super::SetName;
@@ -84,7 +83,7 @@ impl Cluster {
         let Some(signer) = self.signer.get_or_try_init(async || self.config.auth_layer()).await? else {
             return Ok(None);
         };
-        let echo = service_fn(async |request: http::Request<()>| Ok::<_, Infallible>(http::Response::new(request)));
+        let echo = service_fn(async |request: http::Request<()>| Ok::<_, BoxError>(http::Response::new(request)));
         let signed = signer.layer(echo).oneshot(http::Request::new(())).await.map_err(|error| anyhow!(error))?;
         let header = signed.body().headers().get(AUTHORIZATION);
         Ok(header.and_then(|header| header.to_str().ok()?.strip_prefix("Bearer ")).map(str::to_owned))

@@ -63,7 +63,8 @@ impl Scan {
             let path = path.to_str().unwrap_or_default();
             stamp.is_folder && folders.contains(path) || stamp.is_file && layout.files.contains_key(path)
         };
-        let is_folder = |path: &str| self.0.get(Path::new(path)).is_some_and(|it| it.is_folder && it.mode == FOLDER_MODE);
+        let is_folder =
+            |path: &str| self.0.get(Path::new(path)).is_some_and(|it| it.is_folder && it.mode == FOLDER_MODE);
         let is_file = |path: &str, file: &File| {
             let looks_right = |it: &Stamp| it.is_file && it.mode == mode(file) && it.size == file.bytes().len() as u64;
             self.0.get(Path::new(path)).is_some_and(looks_right)
@@ -107,7 +108,8 @@ impl Difference<'_> {
         self.remove_extra(folder)?;
         self.folders.iter().try_for_each(|path| make_folder(&folder.path.join(path)))?;
         let workshop = folder.workshop()?;
-        let write = |(path, file): &(&str, &File)| disk::replace(&folder.path.join(path), file.bytes(), mode(file), &workshop);
+        let write =
+            |(path, file): &(&str, &File)| disk::replace(&folder.path.join(path), file.bytes(), mode(file), &workshop);
         self.files.iter().try_for_each(write)
     }
 

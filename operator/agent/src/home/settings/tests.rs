@@ -48,7 +48,9 @@ fn json_and_toml_come_back_byte_for_byte() {
     for text in ["{\n\t\"z\": 1.50,\n\t\"servers\": {\n\t\t\"own\": true\n\t}\n}\n", "{}\n"] {
         assert_eq!(round_trip(&Json, text, &entries()), text);
     }
-    for text in ["", "# mine\nmodel = 'x' # why\n\n[servers.own] # note\non = true\n\n[tui]\n# the end\n", "[servers]\n"] {
+    for text in
+        ["", "# mine\nmodel = 'x' # why\n\n[servers.own] # note\non = true\n\n[tui]\n# the end\n", "[servers]\n"]
+    {
         assert_eq!(round_trip(&Toml, text, &entries()[..2]), text);
     }
 }
