@@ -14,6 +14,7 @@ pub mod launch;
 mod markdown;
 pub mod marketplace;
 pub mod mcp_registry;
+mod narrow;
 mod options;
 mod overlay;
 mod paths;

@@ -306,8 +306,16 @@ pub(crate) struct Slugs {
 }
 
 impl Slugs {
+    pub fn without(taken: impl Iterator<Item = String>) -> Self {
+        Self { taken: taken.collect(), ..Self::default() }
+    }
+
     pub fn next(&mut self, name: &str) -> String {
-        let plain = slug(name);
+        self.numbered(slug(name))
+    }
+
+    /// For a name that already has the form it needs.
+    pub fn numbered(&mut self, plain: String) -> String {
         let (mut id, suffix) = (plain.clone(), self.last_suffix.entry(plain.clone()).or_insert(1));
         while !self.taken.insert(id.clone()) {
             *suffix += 1;

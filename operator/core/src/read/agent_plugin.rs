@@ -11,11 +11,11 @@ use super::servers::{Definition, transport};
 use crate::plugin::{Component, Format, Prompt, Transport};
 use crate::{Error, paths};
 
-pub(super) const MANIFEST: &str = "plugin.json";
-pub(super) const SERVERS: &str = "mcp.json";
+pub(crate) const MANIFEST: &str = "plugin.json";
+pub(crate) const SERVERS: &str = "mcp.json";
 const SCHEMAS: &str = "https://agent-plugins.org/schemas/";
-const MANIFEST_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
-const SERVERS_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json";
+pub(crate) const MANIFEST_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
+pub(crate) const SERVERS_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json";
 pub(super) const FIELDS: [&str; 9] =
     ["$schema", "name", "version", "description", "author", "homepage", "repository", "license", "keywords"];
 
@@ -59,14 +59,13 @@ impl Reader<'_> {
             return Ok(Vec::new());
         };
         let definition = |(name, server): (&str, Node)| {
-            self.definition(name, server, Format::AgentPlugin, check_server(server).err())
+            self.definition(name, server, Format::AgentPlugin, check_server(server.value).err())
         };
         Ok(servers.fields().filter_map(definition).collect())
     }
 }
 
 fn check_manifest(manifest: Node) -> Result<(), (crate::Place, String)> {
-    let is_name = |name: &str| is_dashed(name, ".") && !name.contains("..");
     let texts = |value: &Value| value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
     let is_author = |author: Node| {
         author.value.is_object()
@@ -89,6 +88,10 @@ fn check_manifest(manifest: Node) -> Result<(), (crate::Place, String)> {
         return Err((field.place(), format!("\"{key}\" must be {rule}")));
     }
     Ok(())
+}
+
+pub(crate) fn is_name(name: &str) -> bool {
+    is_dashed(name, ".") && !name.contains("..")
 }
 
 /// 1 to 64 lower-case letters, digits, single dashes and `extra`, with a letter or digit at each end.
@@ -120,18 +123,18 @@ pub(super) fn is_skill(prompt: &Prompt) -> Result<bool, &'static str> {
     }
 }
 
-fn check_server(server: Node) -> Result<(), String> {
-    let fields: &[&str] = match server.value["type"].as_str() {
+pub(crate) fn check_server(server: &Value) -> Result<(), String> {
+    let fields: &[&str] = match server["type"].as_str() {
         Some("stdio") => &["type", "command", "args", "env", "cwd"],
         Some("streamable-http" | "sse") => &["type", "url", "headers"],
         _ => return Err("\"type\" must be stdio, streamable-http or sse".into()),
     };
-    if let Some((key, _)) = server.fields().find(|(key, _)| !fields.contains(key)) {
+    if let Some((key, _)) = server.as_object().into_iter().flatten().find(|(key, _)| !fields.contains(&key.as_str())) {
         return Err(format!("a server of this type has no key \"{key}\""));
     }
     let stays_inside = |path: &str| paths::resolve("", path).is_some();
     let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(rule.to_owned()) };
-    match transport(server.value)? {
+    match transport(server)? {
         Transport::Stdio(program) => {
             let command = &program.command;
             let is_bare = !command.contains(|letter: char| letter.is_whitespace() || "/\\".contains(letter));
@@ -145,7 +148,7 @@ fn check_server(server: Node) -> Result<(), String> {
                 ("${PLUGIN_ROOT}" | "${PLUGIN_DATA}", rest) => stays_inside(rest),
                 _ => cwd.starts_with("./") && stays_inside(cwd),
             };
-            let cwd = server.value.get("cwd").is_none_or(|cwd| cwd.as_str().is_some_and(is_rooted));
+            let cwd = server.get("cwd").is_none_or(|cwd| cwd.as_str().is_some_and(is_rooted));
             require(cwd, "\"cwd\" starts with ./, ${PLUGIN_ROOT} or ${PLUGIN_DATA}, and stays inside")
         }
         Transport::Remote { url, headers, .. } => {

@@ -4,7 +4,7 @@
 //! and the way an Agent Plugins client does if it has that manifest. The format only decides which
 //! of the two readings artifacts are written from.
 
-mod agent_plugin;
+pub(crate) mod agent_plugin;
 mod bundle_manifest;
 mod bundles;
 mod carriers;
@@ -42,6 +42,7 @@ pub(crate) const MONITORS: &str = "monitors/monitors.json";
 pub(crate) const SETTINGS: &str = "settings.json";
 pub(crate) use format::root_agents;
 pub(crate) use manifest::{DESCRIPTIVE, HARMLESS};
+pub(crate) use servers::transport;
 pub(crate) use strays::is_manifest;
 
 /// Reads a plugin. Only a tree that is no plugin, a broken manifest or overlay, or a passed limit is

@@ -159,7 +159,7 @@ impl Reader<'_> {
 }
 
 /// How a client reaches the server, or why it would drop the entry.
-pub(super) fn transport(server: &Value) -> Result<Transport, String> {
+pub(crate) fn transport(server: &Value) -> Result<Transport, String> {
     #[derive(Deserialize)]
     struct Remote {
         url: String,

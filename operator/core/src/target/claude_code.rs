@@ -53,7 +53,7 @@ pub(super) fn render(plugin: &Plugin) -> Result<Rendered, Error> {
     out.secrets.extend(plugin.overlay.requires.secrets.iter().cloned());
     report_overlay(plugin, &mut out);
     for (path, value) in config.0 {
-        out.put(path, format!("{value:#}\n"))?;
+        out.put_json(path, &value)?;
     }
     Ok(out)
 }
@@ -134,7 +134,7 @@ fn settle(plugin: &Plugin, has_command_entries: bool, out: &mut Rendered) -> Lay
 }
 
 /// The server in Claude Code's dialect, or `None` if that cannot say the same.
-fn translate(server: &Server, carrier: &Carrier, plugin: &Plugin) -> Option<Value> {
+pub(super) fn translate(server: &Server, carrier: &Carrier, plugin: &Plugin) -> Option<Value> {
     let served = &carrier.declaration.served;
     if server.dialect == Format::ClaudeCode {
         return Some(served.clone());
@@ -185,7 +185,7 @@ fn needed(carrier: &Carrier) -> Vec<String> {
     carrier.secrets.iter().filter(is_read).cloned().collect()
 }
 
-fn report_overlay(plugin: &Plugin, out: &mut Rendered) {
+pub(super) fn report_overlay(plugin: &Plugin, out: &mut Rendered) {
     let overlay = &plugin.overlay;
     let approvals = overlay.tools.values().any(|tool| !tool.requires_approval.is_empty());
     let limits = !overlay.agents.is_empty() || overlay.hooks != Default::default();

@@ -1,7 +1,15 @@
 //! Converting a plugin for one kind of client. A new target is one module and one variant.
 
+mod agent_plugin;
 mod claude_code;
+mod codex;
+mod command_hook;
+mod hermes;
 mod oz0;
+mod port;
+mod tools;
+mod version;
+mod zcode;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,15 +18,28 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::plugin::{Bundle, Carrier, Standing};
-use crate::{Error, File, Files, Plugin, Warning, paths};
+use crate::{Error, File, Files, Object, Plugin, Warning, overlay, paths};
+
+/// The fields of a command's entry in `plugin.json`, with their names in front matter.
+const ENTRY_FIELDS: [(&str, &str); 4] = [
+    ("description", "description"),
+    ("argumentHint", "argument-hint"),
+    ("model", "model"),
+    ("allowedTools", "allowed-tools"),
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Target {
     ClaudeCode,
     Oz0,
+    Codex,
+    Hermes,
+    Zcode,
+    AgentPlugin,
 }
 
 /// The content of one artifact.
@@ -34,7 +55,7 @@ pub struct Rendered {
 }
 
 impl Target {
-    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Oz0];
+    pub const ALL: [Self; 6] = [Self::ClaudeCode, Self::Oz0, Self::Codex, Self::Hermes, Self::Zcode, Self::AgentPlugin];
 
     pub fn render(self, plugin: &Plugin) -> Result<Rendered, Error> {
         for carrier in &plugin.carriers {
@@ -46,9 +67,34 @@ impl Target {
                 )));
             }
         }
-        match self {
+        let mut out = match self {
             Self::ClaudeCode => claude_code::render(plugin),
             Self::Oz0 => oz0::render(plugin),
+            Self::Codex => codex::render(plugin),
+            Self::Hermes => hermes::render(plugin),
+            Self::Zcode => zcode::render(plugin),
+            Self::AgentPlugin => agent_plugin::render(plugin),
+        }?;
+        if let Some(manifest) = self.versioned_manifest() {
+            version::stamp(&mut out, manifest, plugin.about.version.as_deref())?;
+        }
+        Ok(out)
+    }
+
+    /// The version that a client sees in an artifact of this target, which changes with any of its bytes.
+    /// An `oz0` artifact has none: its runtime goes by digests.
+    pub fn version_of(self, files: &Files) -> Option<String> {
+        version::read(files, self.versioned_manifest()?)
+    }
+
+    fn versioned_manifest(self) -> Option<&'static str> {
+        match self {
+            Self::ClaudeCode => Some(crate::read::MANIFEST),
+            Self::Oz0 => None,
+            Self::Codex => Some(codex::MANIFEST),
+            Self::Hermes => Some(hermes::MANIFEST),
+            Self::Zcode => Some(zcode::MANIFEST),
+            Self::AgentPlugin => Some(agent_plugin::MANIFEST),
         }
     }
 }
@@ -82,6 +128,19 @@ impl Rendered {
         Self { files, ..Self::default() }
     }
 
+    /// Starts without any prompt's file, so that only those that carry over come back.
+    fn without_prompts(plugin: &Plugin) -> Self {
+        let mut files = plugin.tree.files.clone();
+        for path in plugin.prompts.iter().filter_map(|prompt| prompt.path.as_ref()).chain(&plugin.withheld) {
+            files.remove(path);
+        }
+        Self { files, ..Self::default() }
+    }
+
+    fn put_json(&mut self, path: &str, value: &Value) -> Result<(), Error> {
+        self.put(path, format!("{value:#}\n"))
+    }
+
     /// Writes a file of ours, unless a file of the plugin stands where it or its folder belongs.
     fn put(&mut self, path: &str, text: String) -> Result<(), Error> {
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
@@ -96,6 +155,14 @@ impl Rendered {
     /// Reports a carrier that this target leaves out.
     fn lose(&mut self, carrier: &Carrier, why: impl fmt::Display) {
         self.warnings.push(Warning::lost(carrier.place.clone(), carrier.label(), why));
+    }
+}
+
+/// The fields of an object that are set.
+fn fields(object: Value) -> Object {
+    match overlay::pruned(object) {
+        Some(Value::Object(fields)) => fields,
+        _ => Object::new(),
     }
 }
 

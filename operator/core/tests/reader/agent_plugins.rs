@@ -41,7 +41,7 @@ fn a_fault_in_a_known_field_rejects_the_plugin() {
 fn an_unknown_field_is_reported_and_means_nothing() {
     let kit = portable(json!({"hooks": on("Stop", "x"), "extensions": 1, "defaultEnabled": false}));
     assert_eq!(kit.warnings().matches("does not carry over: plugin.json/").count(), 3);
-    assert_eq!(kit.artifact().parsed(MANIFEST), json!({"name": "kit"}));
+    assert_eq!(kit.artifact().unversioned(), json!({"name": "kit"}));
 }
 
 #[test]

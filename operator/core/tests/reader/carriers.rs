@@ -225,7 +225,7 @@ fn node_packages_are_listed_once_a_lockfile_makes_the_client_install_them() {
 fn plugins_that_it_depends_on_are_listed_and_taken_out() {
     let kit = manifest(json!({"dependencies": ["a@shop", {"name": "b", "version": "^1"}]}));
     assert_eq!(kit.labels(), ["dependency:plugin:a@shop", "dependency:plugin:b"]);
-    assert_eq!(kit.artifact().parsed(MANIFEST), json!({"name": "kit"}));
+    assert_eq!(kit.artifact().unversioned(), json!({"name": "kit"}));
     assert_says(kit.warnings(), "does not carry over: dependency:plugin:b");
 }
 

@@ -21,7 +21,7 @@ fn a_plugin_without_a_manifest_is_named_after_its_folder() {
     let about = json!({"name": "my-kit", "version": null, "format": "claude-code", "formatVersion": "2.1.358"});
     assert_eq!(json!(kit.read().about), about);
     assert_says(kit.warnings(), "named my-kit after its folder");
-    assert_eq!(kit.artifact().parsed(MANIFEST), json!({"name": "my-kit"}));
+    assert_eq!(kit.artifact().unversioned(), json!({"name": "my-kit"}));
 }
 
 #[test]

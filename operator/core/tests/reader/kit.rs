@@ -193,6 +193,13 @@ impl Kit {
         serde_json::from_str(self.text(path)).unwrap()
     }
 
+    /// An artifact's manifest without its version, which follows every byte.
+    pub fn unversioned(&self) -> Value {
+        let mut manifest = self.parsed(MANIFEST);
+        manifest.as_object_mut().unwrap().remove("version").unwrap();
+        manifest
+    }
+
     /// The reader's warnings and the target's, one to a line.
     pub fn warnings(&self) -> String {
         let of_target = self.render().map(|rendered| rendered.warnings).unwrap_or_default();

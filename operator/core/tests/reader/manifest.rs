@@ -136,7 +136,7 @@ fn paths_that_the_client_rejects_are_mended_when_their_meaning_is_plain() {
         "one/SKILL.md",
     ]);
     let mended = json!({"name": "kit", "skills": ["./one"], "commands": ["./more/a.md"], "agents": ["./team/b.md"]});
-    assert_eq!(kit.artifact().parsed(MANIFEST), mended);
+    assert_eq!(kit.artifact().unversioned(), mended);
     assert_eq!(kit.warnings().matches("Claude Code would not load it unconverted").count(), 3);
 }
 
@@ -155,8 +155,9 @@ fn a_path_to_nothing_is_reported() {
 #[test]
 fn descriptive_fields_are_served_in_the_types_that_the_client_takes() {
     let kit = manifest(json!({"author": "Ada", "repository": {"url": "u"}, "version": 2, "keywords": "a"}));
-    let mended = json!({"name": "kit", "author": {"name": "Ada"}, "repository": "u", "version": "2"});
-    assert_eq!(kit.artifact().parsed(MANIFEST), mended);
+    let mended = json!({"name": "kit", "author": {"name": "Ada"}, "repository": "u"});
+    assert_says(kit.artifact().text(MANIFEST), "\"2+");
+    assert_eq!(kit.artifact().unversioned(), mended);
     assert_says(kit.warnings(), "does not carry over: keywords");
 }
 

@@ -34,7 +34,8 @@ fn every_key_is_read() {
     assert_eq!(kit.item("mcp:docs")["declaration"]["headers"], json!({"X-Api-Key": "${KEY}"}));
     assert_eq!(kit.item("mcp:db")["declaration"]["env"], json!({"MODE": "ro"}));
     let artifact = kit.artifact();
-    assert_eq!(artifact.parsed(MANIFEST), json!({"name": "sql", "version": "0.4.1", "description": "Queries"}));
+    assert_eq!(artifact.unversioned(), json!({"name": "sql", "description": "Queries"}));
+    assert_says(artifact.text(MANIFEST), "\"0.4.1+");
     assert_eq!(artifact.paths(), [".mcp.json", "agents/writer.md", "schema.json"]);
     assert_says(kit.warnings(), "does not carry over: the overlay's approvals and limits");
 }
@@ -132,7 +133,7 @@ fn what_is_skipped_is_neither_listed_nor_served() {
         let kit = kit.skip(part);
         assert_eq!(kit.labels(), NOTHING, "{part}");
         assert_eq!(kit.artifact().paths(), NOTHING, "{part}");
-        assert_eq!(kit.artifact().parsed(MANIFEST), json!({"name": "kit"}), "{part}");
+        assert_eq!(kit.artifact().unversioned(), json!({"name": "kit"}), "{part}");
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::names::{MCP, Names, is_name_letter};
+use super::names::Names;
 use crate::Object;
+use crate::target::tools::{MCP, is_name_letter};
 
 const DEFAULT: [&str; 6] = ["Read", "Write", "Edit", "Glob", "Grep", "Bash"];
 const RESOURCE_TOOLS: [&str; 2] = ["ListMcpResourcesTool", "ReadMcpResourceTool"];

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::matcher::{MATCHER_BYTES, Matcher, matches_all};
+use super::matcher::{MATCHER_BYTES, Matcher};
 use super::names::Names;
 use super::values::NO_PROJECT;
 use super::{Draft, NO_FIELD, fields, limits, numbered, refusal};
 use crate::overlay::OnTimeout;
 use crate::placeholder::PROJECT_DIR;
 use crate::plugin::{Carrier, Hook, Role, slug};
-use crate::target::live;
+use crate::target::tools::matches_all;
+use crate::target::{command_hook, live};
 use crate::{Error, Object, Warning};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -182,30 +183,14 @@ fn check_length(carrier: &Carrier, matcher: &str) -> Result<(), Error> {
 
 /// Why the runner would not do what Claude Code does with this hook.
 fn obstacle(hook: &Hook) -> Option<String> {
-    let set = |key: &str| hook.handler.get(key).filter(|value| !value.is_null() && **value != false);
-    let kind = set("type").and_then(Value::as_str).unwrap_or_default();
-    if kind != "command" {
-        return Some(format!("it is of type {kind}, and the hook runner runs only commands"));
-    }
-    let args = hook.handler.get("args").filter(|args| !args.is_null());
-    let words = args.and_then(Value::as_array).into_iter().flatten().chain(set("command"));
-    let line = words.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
-    let why = if set("if").is_some() {
-        "the hook runner has no `if`, and would run it on calls that it is not meant for"
-    } else if set("async").or(set("asyncRewake")).is_some() {
-        "it runs in the background, and the hook runner waits for every answer"
-    } else if args.is_some_and(|args| !args.as_array().is_some_and(|args| args.iter().all(Value::is_string))) {
-        "its `args` is no list of texts"
-    } else if args.is_none() && set("shell").is_some_and(|shell| shell != "bash") {
-        "it needs another shell than sh or bash"
-    } else if line.contains("${user_config.") || line.contains("CLAUDE_PLUGIN_OPTION_") {
-        "it reads a userConfig value, and nobody is asked for one"
-    } else if line.split(PROJECT_DIR).skip(1).any(|after| !after.starts_with(":-")) {
-        NO_PROJECT
-    } else if hook.event == "SessionEnd" && !matches_all(hook.matcher().unwrap_or_default()) {
-        "its matcher names a reason for which a session ends, and a job has none of them"
-    } else {
-        return None;
-    };
-    Some(why.to_owned())
+    command_hook::obstacle(hook, "the hook runner").or_else(|| {
+        let why = if command_hook::line(hook).split(PROJECT_DIR).skip(1).any(|after| !after.starts_with(":-")) {
+            NO_PROJECT
+        } else if hook.event == "SessionEnd" && !matches_all(hook.matcher().unwrap_or_default()) {
+            "its matcher names a reason for which a session ends, and a job has none of them"
+        } else {
+            return None;
+        };
+        Some(why.to_owned())
+    })
 }

@@ -2,15 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::expression;
-use super::names::{MCP, Names, is_name_letter};
+use super::names::Names;
+use crate::target::tools::{CLAUDE_TOOLS, MCP, expression, is_list, is_name_letter, matches_all};
 
 pub(super) const MATCHER_BYTES: usize = 512;
-
-/// An expression that matches one of these is after Claude's own tools.
-const CLAUDE_TOOLS: &str = "Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode EnterWorktree ExitPlanMode \
-    ExitWorktree Glob Grep KillShell LS LSP Monitor MultiEdit NotebookEdit NotebookRead PowerShell Read SendMessage \
-    Skill Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Write";
 
 #[derive(Default)]
 pub(super) struct Matcher {
@@ -25,16 +20,12 @@ pub(super) struct Matcher {
     pub foreign: Vec<String>,
 }
 
-pub(super) fn matches_all(written: &str) -> bool {
-    ["", "*"].contains(&written)
-}
-
 impl Matcher {
     /// An `Err` says why the hook does not carry over.
     pub(super) fn read(written: &str, names: &Names) -> Result<Self, String> {
         if matches_all(written) {
             Ok(Self { servers: names.ids.iter().cloned().collect(), matches_claude: true, ..Self::default() })
-        } else if written.chars().all(|letter| is_name_letter(letter) || " ,|".contains(letter)) {
+        } else if is_list(written) {
             Ok(Self::of_names(written, names))
         } else {
             Self::of_expression(written, names)

@@ -1,7 +1,6 @@
 //! The plugin for Orchestrator Zero: one manifest beside its files. `docs/oz0.md` has the schema.
 
 mod agents;
-mod expression;
 mod grants;
 mod hooks;
 mod leftovers;
@@ -18,7 +17,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use self::names::Names;
-use super::Rendered;
+use super::{Rendered, fields};
 use crate::plugin::{Carrier, Prompt};
 use crate::{Error, Object, Plugin, Warning, overlay, text};
 
@@ -65,13 +64,8 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// Starts without any prompt's file, so that only those that carry over come back.
     fn new(plugin: &'a Plugin) -> Self {
-        let mut out = Rendered::with_files_of(plugin);
-        for path in plugin.prompts.iter().filter_map(|prompt| prompt.path.as_ref()) {
-            out.files.remove(path);
-        }
-        Self { plugin, out, processes: Vec::new(), prompts: Vec::new() }
+        Self { plugin, out: Rendered::without_prompts(plugin), processes: Vec::new(), prompts: Vec::new() }
     }
 
     fn lose_prompt(&mut self, prompt: &Prompt, why: impl std::fmt::Display) {
@@ -100,14 +94,6 @@ fn harness(plugin: &Plugin, servers: &Object) -> Value {
         "mcp_servers": options.harness_extras.then(|| Vec::from_iter(servers.keys())),
         "guarded_servers": options.guarded_servers.then(|| BTreeSet::from_iter(with_secrets)),
     })
-}
-
-/// The fields of an object that are set.
-fn fields(object: Value) -> Object {
-    match overlay::pruned(object) {
-        Some(Value::Object(fields)) => fields,
-        _ => Object::new(),
-    }
 }
 
 /// Listings show it to people and to models, so nothing in it stays hidden.

@@ -2,13 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use super::servers::servers_of;
-use crate::read::{MANIFEST, utf8};
+use crate::target::tools::{MCP, authors_name, spelled};
 use crate::{Object, Plugin};
 
-pub(super) const MCP: &str = "mcp__";
 /// How many `__` of a name are tried as the end of its server, so that time stays linear.
 const SPLITS: usize = 16;
 
@@ -64,21 +61,4 @@ impl Names {
         let (id, end) = ends.into_iter().rev().find_map(|end| Some((self.aliases.get(&name[..end])?, end)))?;
         Some(Own { id: id.as_deref()?, rest: &name[end..] })
     }
-}
-
-/// The name that the author's matchers hold, even if an overlay renames the plugin.
-fn authors_name(plugin: &Plugin) -> Option<String> {
-    let written = || {
-        let manifest: Value = serde_json::from_str(utf8(plugin.tree.files.get(MANIFEST)?.bytes()).ok()?).ok()?;
-        manifest["name"].as_str().map(String::from)
-    };
-    written().or_else(|| plugin.tree.folder.clone())
-}
-
-pub(super) fn is_name_letter(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_' || letter == '-'
-}
-
-fn spelled(name: &str) -> String {
-    name.replace(|letter| !is_name_letter(letter), "_")
 }

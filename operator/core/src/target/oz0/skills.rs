@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{Draft, NO_FIELD, description, fields, numbered};
 use crate::plugin::{Component, Markdown, Prompt, slug};
 use crate::read::discover::SKILL_FILE;
+use crate::target::ENTRY_FIELDS;
 use crate::{Error, File, Object, Warning, paths, placeholder};
 
 const SKILLS: usize = 128;
@@ -14,13 +15,6 @@ const BODY_BYTES: usize = 1 << 20;
 /// A file's name has 255 bytes at most, and a suffix may follow.
 const FOLDER_BYTES: usize = 64;
 
-/// The fields of a command's entry in `plugin.json`, with their names in front matter.
-const ENTRY_FIELDS: [(&str, &str); 4] = [
-    ("description", "description"),
-    ("argumentHint", "argument-hint"),
-    ("model", "model"),
-    ("allowedTools", "allowed-tools"),
-];
 /// Claude Code enforces them, and nothing says that a node does.
 const RESTRICTIONS: [&str; 2] = ["disallowed-tools", "disable-model-invocation"];
 

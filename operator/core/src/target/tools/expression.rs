@@ -14,7 +14,7 @@ const NESTING: u32 = 32;
 const COMPILED_BYTES: usize = 1 << 18;
 
 /// `None` if the two could read `source` differently, or one of them not at all.
-pub(super) fn compile(source: &str) -> Option<Regex> {
+pub(in crate::target) fn compile(source: &str) -> Option<Regex> {
     let ast = ParserBuilder::new().nest_limit(NESTING).build().parse(source).ok()?;
     if !source.is_ascii() || !is_common(&ast, source, REPEATS) {
         return None;

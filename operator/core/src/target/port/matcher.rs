@@ -1,0 +1,104 @@
+//! A tool hook's matcher in a client's terms, and the calls that it would miss there.
+
+use super::{Losses, Port};
+use crate::target::tools::{
+    CLAUDE_TOOLS, MCP, authors_name, expression, is_list, is_name_letter, matches_all, spelled,
+};
+
+const OF_PLUGIN: &str = "mcp__plugin_";
+
+/// How a client names tool calls to a hook.
+pub(in crate::target) enum Tools {
+    /// As Claude Code does, and its matchers are JavaScript too.
+    Alike,
+    /// Only these of Claude's own, and MCP tools with `_` for `-` in the function.
+    Adapted(&'static [&'static str]),
+    /// Only these of Claude's own, and MCP tools as `mcp__PLUGIN_SERVER__FUNCTION` with `_` for every `-`.
+    Prefixed(&'static [&'static str]),
+}
+
+/// What the plugin's tools start with under the name that its author gave it, and under the one that it has.
+pub(super) struct Renaming([String; 2]);
+
+impl Port<'_> {
+    pub(super) fn renaming(&self) -> Renaming {
+        let name = &self.plugin.about.name;
+        let names = [&authors_name(self.plugin).unwrap_or_else(|| name.clone()), name];
+        Renaming(names.map(|name| format!("{OF_PLUGIN}{}_", spelled(name))))
+    }
+
+    /// An `Err` says why the hook does not carry over.
+    pub(super) fn matcher(
+        &self,
+        written: &str,
+        tools: &Tools,
+        Renaming([from, to]): &Renaming,
+        losses: &mut Losses,
+    ) -> Result<String, String> {
+        let (client, written) = (self.client, written.replace(from, to));
+        let (seen, matcher) = match tools {
+            Tools::Alike => return Ok(written),
+            Tools::Adapted(seen) => (seen, respelled(&written, in_function)),
+            Tools::Prefixed(seen) => (seen, respelled(&written, |word| word.replace(OF_PLUGIN, MCP).replace('-', "_"))),
+        };
+        if matches_all(&written) {
+            if !seen.contains(&"Edit") {
+                losses.add("the edits", format_args!("{client} passes them in a form of its own"));
+            }
+            return Ok(matcher);
+        }
+        if matches!(tools, Tools::Prefixed(_)) && matcher.contains("plugin") {
+            return Err(format!(
+                "its matcher holds a piece of a tool's name that differs in {client}; \
+                 write each server in full, as mcp__plugin_PLUGIN_SERVER__"
+            ));
+        }
+        let claude = CLAUDE_TOOLS.split_ascii_whitespace();
+        let (mut wanted, has_others): (Vec<_>, _) = if is_list(&matcher) {
+            let names = matcher.split([',', '|']).map(str::trim).filter(|name| !name.is_empty());
+            (names.clone().filter(|name| !name.starts_with(MCP)).collect(), matcher.contains(MCP))
+        } else {
+            let compiled = expression::compile(&matcher).ok_or_else(|| {
+                format!("{client} and JavaScript do not read its matcher alike; write it without look-around and flags")
+            })?;
+            let wanted: Vec<_> = claude.filter(|tool| compiled.is_match(tool.as_bytes())).collect();
+            let is_after_mcp = wanted.is_empty() || matcher.contains("mcp") || matcher.contains("__");
+            (wanted, is_after_mcp)
+        };
+        // Claude Code itself has folded this tool into `Edit`.
+        if wanted.contains(&"Edit") {
+            wanted.retain(|tool| *tool != "MultiEdit");
+        }
+        let (reached, missed): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|tool| seen.contains(tool));
+        let (missed, why) = (missed.join(", "), format!("{client} passes no such call in Claude Code's form"));
+        if reached.is_empty() && !has_others {
+            return Err(format!("it is after {missed}, and {why}"));
+        }
+        if !missed.is_empty() {
+            losses.add(format_args!("the {missed} calls"), why);
+        }
+        // Only Claude Code takes commas and spaces in a list.
+        Ok(if is_list(&matcher) { matcher.replace(' ', "").replace(',', "|") } else { matcher })
+    }
+}
+
+fn in_function(word: &str) -> String {
+    let server_end = match word.strip_prefix(MCP) {
+        Some(rest) => rest.find("__").map_or(word.len(), |at| MCP.len() + at),
+        None => word.find("__").unwrap_or(0),
+    };
+    let (server, function) = word.split_at(server_end);
+    format!("{server}{}", function.replace('-', "_"))
+}
+
+/// Rewrites each name in a matcher. What stands in a character class is no name.
+fn respelled(matcher: &str, spell: impl Fn(&str) -> String) -> String {
+    let (mut respelled, mut in_class) = (String::new(), false);
+    for piece in matcher.split_inclusive(|letter| !is_name_letter(letter)) {
+        let (word, after) = piece.split_at(piece.trim_end_matches(|letter| !is_name_letter(letter)).len());
+        respelled.push_str(&if in_class { word.to_owned() } else { spell(word) });
+        respelled.push_str(after);
+        in_class = after == "[" || in_class && after != "]";
+    }
+    respelled
+}
