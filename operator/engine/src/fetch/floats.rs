@@ -37,35 +37,39 @@ impl Visit<'_> {
         given: &Pins,
         is_whole: bool,
     ) -> Result<Locked, Failure> {
-        let (options, copy) = (self.intent.options.clone(), tree.clone());
-        // A plugin that cannot be read has nothing to lock, and its reading says why.
-        let mut floats =
-            off_thread(move || Ok(plugate_core::read(copy, &options).map(|plugin| plugin.floats).unwrap_or_default()))
-                .await?;
-        floats.retain(|float| {
-            matches!(float, Float::BundleFile(_))
-                || given.contains_key(&float.key())
-                || !is_whole && !is_from_spec_only(float)
-        });
-        floats.extend(given.keys().filter(|_| is_whole).filter_map(|key| Float::from_key(key)));
-        let mut keys = BTreeSet::new();
-        floats.retain(|float| keys.insert(float.key()));
-        if keys.len() > FLOATS || keys.iter().chain(pins.keys()).any(|key| key.len() > KEY_BYTES) {
-            let cause =
-                format!("at most {FLOATS} floating packages and bundles are locked, each named in {KEY_BYTES} bytes");
-            return Err(Failure::new(Reason::LimitExceeded, cause));
-        }
-        let mut tree = tree;
-        let packages = floats.iter().filter(|float| matches!(float, Float::Package(_)));
-        let lock = async |float: &Float| match given.get(&float.key()) {
-            Some(pin) => Ok::<_, Failure>((float.key(), pin.clone())),
-            None => Ok((float.key(), self.resolve(float).await?.unwrap_or_default())),
-        };
-        tree.pins = try_join_all(packages.map(lock)).await?.into_iter().collect();
-        // One after the other, so that all of them together stay within one plugin's limits.
-        let mut room = self.fetcher.limits.bytes;
-        for float in &floats {
-            self.unpack_bundle(float, given, &mut tree, &mut room).await?;
+        let (mut tree, mut keys, mut room) = (tree, BTreeSet::new(), self.fetcher.limits.bytes);
+        // A bundle can name a package of its own, which shows only once it is unpacked.
+        let mut may_have_more = true;
+        while may_have_more {
+            let (options, copy) = (self.intent.options.clone(), tree.clone());
+            // A plugin that cannot be read has nothing to lock, and its reading says why.
+            let read = move || Ok(plugate_core::read(copy, &options).map(|plugin| plugin.floats).unwrap_or_default());
+            let mut floats = off_thread(read).await?;
+            floats.retain(|float| {
+                matches!(float, Float::BundleFile(_))
+                    || given.contains_key(&float.key())
+                    || !is_whole && !is_from_spec_only(float)
+            });
+            floats.extend(given.keys().filter(|_| is_whole).filter_map(|key| Float::from_key(key)));
+            floats.retain(|float| keys.insert(float.key()));
+            if keys.len() > FLOATS || keys.iter().chain(pins.keys()).any(|key| key.len() > KEY_BYTES) {
+                let cause = format!(
+                    "at most {FLOATS} floating packages and bundles are locked, each named in {KEY_BYTES} bytes"
+                );
+                return Err(Failure::new(Reason::LimitExceeded, cause));
+            }
+            let (packages, bundles): (Vec<_>, Vec<_>) =
+                floats.iter().partition(|float| matches!(float, Float::Package(_)));
+            let lock = async |float: &Float| match given.get(&float.key()) {
+                Some(pin) => Ok::<_, Failure>((float.key(), pin.clone())),
+                None => Ok((float.key(), self.resolve(float).await?.unwrap_or_default())),
+            };
+            tree.pins.extend(try_join_all(packages.into_iter().map(lock)).await?);
+            may_have_more = !bundles.is_empty();
+            // One after the other, so that all of them together stay within one plugin's limits.
+            for bundle in bundles {
+                self.unpack_bundle(bundle, given, &mut tree, &mut room).await?;
+            }
         }
         pins.extend(tree.pins.clone());
         Ok(Locked { tree, pins })
