@@ -22,7 +22,7 @@ COMMIT = "a" * 40
     ("fields", "words"),
     [
         pytest.param({"source": {}}, ["source", "git"], id="no source"),
-        pytest.param({"source": {"git": "ssh://127.0.0.1/a"}}, ["source.git", "https"], id="ssh"),
+        pytest.param({"source": {"git": "file:///srv/a.git"}}, ["source.git", "https"], id="file"),
         pytest.param({"acceptInventory": "sha256:92945a"}, ["acceptInventory", "64"], id="digest"),
         pytest.param({"updates": "Follow", "ref": COMMIT}, ["Follow", "commit"], id="follow"),
         pytest.param(
