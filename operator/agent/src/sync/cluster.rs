@@ -1,5 +1,6 @@
 //! What a person's kubeconfig is good for: a token, and the operator's address.
 
+use std::future::ready;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow};
@@ -83,8 +84,8 @@ impl Cluster {
         let Some(signer) = self.signer.get_or_try_init(async || self.config.auth_layer()).await? else {
             return Ok(None);
         };
-        let echo = service_fn(async |request: http::Request<()>| Ok::<_, BoxError>(http::Response::new(request)));
-        let signed = signer.layer(echo).oneshot(http::Request::new(())).await.map_err(|error| anyhow!(error))?;
+        let echo = service_fn(|request: http::Request<String>| ready(Ok::<_, BoxError>(http::Response::new(request))));
+        let signed = signer.layer(echo).oneshot(http::Request::default()).await.map_err(|error| anyhow!(error))?;
         let header = signed.body().headers().get(AUTHORIZATION);
         Ok(header.and_then(|header| header.to_str().ok()?.strip_prefix("Bearer ")).map(str::to_owned))
     }
