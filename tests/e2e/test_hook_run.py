@@ -167,16 +167,17 @@ def test_calls_of_hermes_reach_a_hook_as_claude_code_would_make_them(tmp_path: P
 def test_an_oz0_artifact_is_run_by_its_manifest(tmp_path: Path) -> None:
     source = plugin(tmp_path, "exit 2", {"command": "sleep 60", "timeout": 0.1}, matcher="*")
     write_folder(source, {".mcp.json": json_file({"mcpServers": {"db": {"command": "true"}}})})
-    source = source.rename(tmp_path / "kit")
+    (tmp_path / "team").mkdir()
+    source.rename(tmp_path / "team/kit")
 
     def build(**options: object) -> Path:
         spec = {"source": {"folder": "kit"}, "targets": ["oz0"], **options}
-        root = ["--folder-root", str(tmp_path.parent)]
-        file = installs.write_manifests(tmp_path, installs.manifest(tmp_path.name, "kit", spec))
+        root = ["--folder-root", str(tmp_path)]
+        file = installs.write_manifests(tmp_path, installs.manifest("team", "kit", spec))
         spec["acceptInventory"] = cli_json("preview", file, *root)[0]["inventory"]["digest"]
-        installs.write_manifests(tmp_path, installs.manifest(tmp_path.name, "kit", spec))
+        installs.write_manifests(tmp_path, installs.manifest("team", "kit", spec))
         cli("build", file, "--out", tmp_path / "out", *root)
-        return tmp_path / "out" / tmp_path.name / "kit/oz0"
+        return tmp_path / "out/team/kit/oz0"
 
     own = {**BASH, "tool_name": "mcp__db__drop"}
     assert verdict(build()) == {}

@@ -16,7 +16,7 @@ fn entries() -> Vec<Entry> {
 /// Adds the entries, checks that they are read back, and returns the text after taking them out.
 fn round_trip(syntax: &dyn Syntax, text: &str, wanted: &[Entry]) -> String {
     let mut additions = Additions::default();
-    let (added, kept) = additions.apply(syntax, text, wanted).unwrap();
+    let (added, kept) = additions.apply(syntax, text, wanted).expect(text);
     assert_eq!(kept, [""; 0]);
     let root = syntax.parse(&added).unwrap();
     assert!(wanted.iter().all(|entry| entry.slot(&root).is_some()), "{added}");
