@@ -52,9 +52,7 @@ lint-scripts:
 	$(tool) mypy --config-file tests/pyproject.toml $(python_sources)
 
 crds: ## Write crds/ anew from the Rust types
-	cargo run -q -p plugate-api --example crds > crds/plugininstalls.yaml.new \
-		|| { rm crds/plugininstalls.yaml.new; exit 1; }
-	mv crds/plugininstalls.yaml.new crds/plugininstalls.yaml
+	cargo run -q -p plugate-api --example crds
 
 build:
 	$(if $(PLUGATE),@:,cargo build --locked --bin plugate)

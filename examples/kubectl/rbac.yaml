@@ -16,15 +16,19 @@ metadata:
   name: plugate
 rules:
   - apiGroups: [plugate.dev]
-    resources: [plugininstalls]
+    resources: [plugininstalls, pluginsets]
     verbs: [get, list, watch]
   - apiGroups: [plugate.dev]
-    resources: [plugininstalls/status]
+    resources: [plugininstalls/status, pluginsets/status]
     verbs: [update]
   # Credentials for private repositories. The watch retries a failed fetch when one changes.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
+  # Only for a PluginSet that imports: shareWith selects namespaces by their labels.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
   # Only for source.configMap and source.flux.
   - apiGroups: [""]
     resources: [configmaps]

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from harness import sets
 from harness.cluster import Cluster
 from harness.git_server import GitServer
 from harness.operator_process import Operator
@@ -41,6 +42,7 @@ class Stack:
         tenant = Tenant(self.cluster, namespace)
         # Otherwise the next operator on this cluster would take them up.
         self._cleanup.callback(tenant.delete_installs)
+        self._cleanup.callback(self.cluster.api.delete, sets.collection(namespace))
         return tenant
 
 

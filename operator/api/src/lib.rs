@@ -1,12 +1,14 @@
-//! The `PluginInstall` resource. Doc comments on its fields are what `kubectl explain` prints.
+//! The resources. Doc comments on their fields are what `kubectl explain` prints.
 
 mod reason;
+mod set;
 mod spec;
 mod status;
 
 use kube::CustomResourceExt;
 
 pub use reason::Reason;
+pub use set::{Import, Pick, PluginSet, SetMember, SetSpec, SetStatus, SetSummary};
 pub use spec::{Pins, PluginInstall, SecretRef, Source, Spec, Updates};
 pub use status::{
     Artifact, Candidate, Condition, ConditionStatus, ConditionType, Installed, Inventory, Item, Lock, Snapshot, Status,
@@ -16,11 +18,16 @@ pub use status::{
 /// Changing this annotation's value asks for a poll and a retry, as it does of Flux's objects.
 pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 
-/// The CustomResourceDefinition, as `crds/plugininstalls.yaml` holds it.
-pub fn crd() -> serde_json::Value {
-    let mut crd = serde_json::json!(PluginInstall::crd());
-    // kstatus calls an object with no status healthy, so a new one must not be without.
-    let status = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"];
-    status["default"] = serde_json::json!({"observedGeneration": Status::default().observed_generation});
-    crd
+/// The `observedGeneration` of an object that the operator has not looked at.
+const UNOBSERVED: i64 = -1;
+
+/// The CustomResourceDefinitions. `crds/` holds each in a file named for its plural.
+pub fn crds() -> [serde_json::Value; 2] {
+    [PluginInstall::crd(), PluginSet::crd()].map(|crd| {
+        let mut crd = serde_json::json!(crd);
+        // kstatus calls an object with no status healthy, so a new one must not be without.
+        let status = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"];
+        status["default"] = serde_json::json!({"observedGeneration": UNOBSERVED});
+        crd
+    })
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum Reason {
     Installed,
+    Delivered,
     UpdateAvailable,
     InventoryNotAccepted,
     InventoryChanged,

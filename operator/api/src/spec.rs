@@ -7,6 +7,7 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::{CustomResource, KubeSchema};
 use plugate_core::{Object, Review, Target};
 use schemars::JsonSchema;
@@ -118,6 +119,11 @@ pub struct Spec {
     #[x_kube(validation = Rule::new("self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')")
         .message("interval is a duration of at least 1s in the units s, m and h, such as 10m"))]
     pub interval: Option<String>,
+
+    /// Selects, by their labels, the namespaces whose PluginSets may import this install; {} selects all. It
+    /// only offers: nothing is delivered to a namespace that does not ask.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share_with: Option<LabelSelector>,
 
     /// Fetch and install nothing. What is served stays served for as long as it is accepted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -1,6 +1,7 @@
 //! What the operator reports. It is also the operator's only memory, so it is a stored format.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
 use plugate_core::inventory::{Changes, Kind};
 use plugate_core::plugin::About;
 use plugate_core::{Digest, Target};
@@ -45,7 +46,7 @@ pub struct Status {
 impl Default for Status {
     fn default() -> Self {
         Self {
-            observed_generation: -1,
+            observed_generation: crate::UNOBSERVED,
             conditions: Vec::new(),
             last_handled_reconcile_at: None,
             summary: None,
@@ -73,14 +74,6 @@ impl Status {
         installed.chain(candidate).chain(self.lock.iter().map(|it| &it.snapshot))
     }
 
-    /// Dates each condition: as in `before` if its status is the same there, and else `now`.
-    pub fn date_conditions(&mut self, before: &Self, now: &Time) {
-        for condition in &mut self.conditions {
-            let unchanged = before.condition(condition.r#type).filter(|old| old.status == condition.status);
-            condition.last_transition_time = unchanged.map_or(now, |old| &old.last_transition_time).clone();
-        }
-    }
-
     pub fn has_reason(&self, reason: Reason) -> bool {
         self.conditions.iter().any(|condition| condition.reason == reason)
     }
@@ -106,6 +99,22 @@ pub struct Condition {
     pub observed_generation: i64,
     /// When its status last changed.
     pub last_transition_time: Time,
+}
+
+impl Condition {
+    /// It has no date until [`Condition::date`] gives it one.
+    pub fn new(r#type: ConditionType, status: ConditionStatus, reason: Reason, message: &str, observed_generation: i64) -> Self {
+        let (message, last_transition_time) = (message.to_owned(), Time(Timestamp::UNIX_EPOCH));
+        Self { r#type, status, reason, message, observed_generation, last_transition_time }
+    }
+
+    /// Dates each condition: as in `before` if its status is the same there, and else `now`.
+    pub fn date(conditions: &mut [Self], before: &[Self], now: Timestamp) {
+        for new in conditions {
+            let unchanged = before.iter().find(|old| (old.r#type, old.status) == (new.r#type, new.status));
+            new.last_transition_time = unchanged.map_or(Time(now), |old| old.last_transition_time.clone());
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -12,27 +12,31 @@ fn properties<'a>(schema: &'a Value, path: &str) -> Vec<(String, &'a Value)> {
     own.into_iter().flatten().flat_map(with_children).collect()
 }
 
-fn schema() -> Value {
-    plugate_api::crd()["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take()
+/// The paths of the CRD's properties for which `holds` is true.
+fn paths(crd: &Value, holds: impl Fn(&Value) -> bool) -> Vec<String> {
+    let all = properties(&crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "");
+    all.into_iter().filter(|(_, property)| holds(property)).map(|(path, _)| path).collect()
 }
 
 #[test]
-fn the_checked_in_crd_is_current() {
-    let checked_in = std::fs::read_to_string("../../crds/plugininstalls.yaml").unwrap();
-    let checked_in: Value = serde_saphyr::from_str(&checked_in).unwrap();
-    assert!(checked_in == plugate_api::crd(), "crds/plugininstalls.yaml is stale; run `make crds`");
+fn the_checked_in_crds_are_current() {
+    for crd in plugate_api::crds() {
+        let file = format!("crds/{}.yaml", crd["spec"]["names"]["plural"].as_str().unwrap());
+        let checked_in: Value = serde_saphyr::from_str(&std::fs::read_to_string(format!("../../{file}")).unwrap()).unwrap();
+        assert!(checked_in == crd, "{file} is stale; run `make crds`");
+    }
 }
 
 #[test]
 fn every_field_has_a_description() {
-    let schema = schema();
-    let bare = properties(&schema, "").into_iter().filter(|(_, property)| property.get("description").is_none());
-    assert_eq!(bare.map(|(path, _)| path).collect::<Vec<_>>(), [""; 0]);
+    for crd in plugate_api::crds() {
+        assert_eq!(paths(&crd, |property| property.get("description").is_none()), [""; 0]);
+    }
 }
 
 #[test]
 fn only_the_status_has_a_default() {
-    let schema = schema();
-    let defaulted = properties(&schema, "").into_iter().filter(|(_, property)| !property["default"].is_null());
-    assert_eq!(defaulted.map(|(path, _)| path).collect::<Vec<_>>(), [".status"]);
+    for crd in plugate_api::crds() {
+        assert_eq!(paths(&crd, |property| !property["default"].is_null()), [".status"]);
+    }
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use kube::Resource;
 use plugate_api::{PluginInstall, Source, Spec};
 use plugate_core::{Review, Target};
-use plugate_engine::{Folders, InstallName, Intent};
+use plugate_engine::{Folders, NamespacedName, Intent};
 use serde_json::Value;
 
 use crate::surroundings::Local;
@@ -112,7 +112,7 @@ pub(crate) fn source(word: &str) -> anyhow::Result<(Source, Option<String>)> {
 
 /// An install that no object stands for. It has no name until its plugin is read.
 pub(crate) fn nameless(spec: &Spec) -> Intent {
-    Intent::new(InstallName { namespace: DEFAULT_NAMESPACE.into(), name: String::new() }, spec, &Folders::Anywhere)
+    Intent::new(NamespacedName { namespace: DEFAULT_NAMESPACE.into(), name: String::new() }, spec, &Folders::Anywhere)
 }
 
 impl SpecFlags {
@@ -152,7 +152,7 @@ impl SpecFlags {
                     continue;
                 }
                 let context = format!("{file}: the PluginInstall {namespace}/{name}");
-                let install = InstallName::checked(namespace, name);
+                let install = NamespacedName::checked(namespace, name);
                 let install = install
                     .with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes"))?;
                 specs.push((install, spec(&mut object).context(context)?));
@@ -160,7 +160,7 @@ impl SpecFlags {
         }
         ensure!(!specs.is_empty(), "found no PluginInstall in {}; for a plugin, name its folder", files.join(", "));
         let mut names = BTreeSet::new();
-        let intent = |(install, mut spec): (InstallName, Spec)| {
+        let intent = |(install, mut spec): (NamespacedName, Spec)| {
             ensure!(names.insert(install.clone()), "the PluginInstall {install} is defined twice");
             // Secrets are seldom in git, and the person's own login is then the one to try.
             let key = |name: &str| [install.namespace.clone(), "Secret".into(), name.into()];

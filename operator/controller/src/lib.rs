@@ -1,14 +1,16 @@
-//! The operator: watches `PluginInstall`s, writes their status and Events, and serves their artifacts.
+//! The operator: watches installs and sets, writes their status and Events, and serves their artifacts.
 //!
 //! Each install has a task of its own. A hanging source then holds up nobody else, and an edit of the
 //! spec interrupts the fetch that it makes pointless.
 
+mod cluster;
 mod events;
 mod object;
 mod registry;
 mod related;
 mod schedule;
 mod server;
+mod sets;
 mod sweep;
 mod worker;
 
@@ -19,13 +21,14 @@ use std::time::Duration;
 
 use plugate_engine::{Engine, Fetcher, Folders};
 use plugate_store::Store;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::events::Events;
 use crate::registry::Registry;
 use crate::related::Watches;
+use crate::sets::Sets;
 pub use crate::server::Tls;
 
 /// How many statuses are written at once. More only queue inside the API server.
@@ -61,6 +64,9 @@ struct Operator {
     watches: Watches,
     folders: Folders,
     registry: Registry,
+    sets: Sets,
+    /// Changes with every install, set and namespace, any of which may change what a set delivers.
+    changed: watch::Sender<()>,
     events: Events,
     writes: Semaphore,
     workers: TaskTracker,
@@ -77,6 +83,8 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         watches: Watches::default(),
         folders: config.folders,
         registry: Registry::default(),
+        sets: Sets::default(),
+        changed: watch::Sender::default(),
         events: Events::new(client.clone()),
         writes: Semaphore::new(WRITES),
         workers: TaskTracker::new(),
@@ -85,7 +93,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
     });
     tracing::info!(url = listener.url(), "serving artifacts");
     let background = async {
-        let watches = async { tokio::join!(registry::watch(&operator), sweep::run(&operator)) };
+        let watches = async { tokio::join!(registry::watch(&operator), sets::run(&operator), sweep::run(&operator)) };
         operator.stop.run_until_cancelled(watches).await;
         tracing::info!("stopping");
         operator.workers.close();

@@ -8,35 +8,65 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::Resource;
-use kube::api::{ApiResource, ObjectMeta};
-use kube::core::DynamicResourceScope;
-use plugate_api::{PluginInstall, REQUESTED_AT, Reason, Spec, Status};
-use plugate_engine::{Failure, Folders, InstallName, Intent};
+use kube::api::{DynamicObject, ObjectMeta};
+use kube::core::{DynamicResourceScope, NamespaceResourceScope};
+use plugate_api::{PluginInstall, PluginSet, REQUESTED_AT, Reason, SetSpec, SetStatus, Spec, Status};
+use plugate_engine::{Failure, Folders, NamespacedName, Intent};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-#[derive(Debug, Clone, Resource, Deserialize)]
-#[resource(inherit = PluginInstall)]
-pub(crate) struct Install {
-    #[serde(deserialize_with = "needed_metadata")]
-    pub metadata: ObjectMeta,
-    #[serde(deserialize_with = "own_parse")]
-    pub spec: Result<Spec, String>,
-    #[serde(default, deserialize_with = "status_or_default")]
-    pub status: Status,
+pub(crate) type Install = Object<Spec, Status>;
+pub(crate) type Set = Object<SetSpec, SetStatus>;
+
+/// The spec of one of our kinds.
+pub(crate) trait Kind: DeserializeOwned {
+    type Resource: Resource<DynamicType = ()>;
 }
 
-impl Install {
-    pub fn name(&self) -> InstallName {
-        let ObjectMeta { namespace, name, .. } = &self.metadata;
-        InstallName { namespace: namespace.clone().unwrap_or_default(), name: name.clone().unwrap_or_default() }
+impl Kind for Spec {
+    type Resource = PluginInstall;
+}
+
+impl Kind for SetSpec {
+    type Resource = PluginSet;
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(bound = "S: Kind, T: Default + DeserializeOwned")]
+pub(crate) struct Object<S, T> {
+    #[serde(deserialize_with = "needed_metadata")]
+    pub metadata: ObjectMeta,
+    #[serde(default = "no_spec", deserialize_with = "own_parse")]
+    pub spec: Result<S, String>,
+    #[serde(default, deserialize_with = "status_or_default")]
+    pub status: T,
+}
+
+pub(crate) fn name_in(ObjectMeta { namespace, name, .. }: &ObjectMeta) -> NamespacedName {
+    NamespacedName { namespace: namespace.clone().unwrap_or_default(), name: name.clone().unwrap_or_default() }
+}
+
+fn no_spec<S>() -> Result<S, String> {
+    Err("there is none".into())
+}
+
+impl<S, T> Object<S, T> {
+    pub fn name(&self) -> NamespacedName {
+        name_in(&self.metadata)
     }
 
     pub fn generation(&self) -> i64 {
         self.metadata.generation.unwrap_or_default()
     }
 
+    pub fn readable_spec(&self) -> Result<&S, Failure> {
+        self.spec.as_ref().map_err(|cause| Failure::new(Reason::InvalidSpec, format!("the spec cannot be read: {cause}")))
+    }
+}
+
+impl Install {
     pub fn requested_at(&self) -> Option<&String> {
         self.metadata.annotations.as_ref()?.get(REQUESTED_AT)
     }
@@ -48,15 +78,13 @@ impl Install {
 
     pub fn intent(&self, folders: &Folders) -> Intent {
         let mut intent = Intent::new(self.name(), self.spec.as_ref().unwrap_or(&Spec::default()), folders);
-        if let Err(cause) = &self.spec {
-            intent.wanted = Err(Failure::new(Reason::InvalidSpec, format!("the spec cannot be read: {cause}")));
-        }
+        intent.wanted = self.readable_spec().and(intent.wanted);
         intent
     }
 }
 
 /// The body of a status update. The resource version makes it fail if the object has changed since.
-impl Serialize for Install {
+impl<K: Kind, T: Serialize> Serialize for Object<K, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let ObjectMeta { name, namespace, uid, resource_version, .. } = &self.metadata;
         let metadata = json!({"name": name, "namespace": namespace, "uid": uid, "resourceVersion": resource_version});
@@ -73,38 +101,46 @@ pub(crate) struct Named {
     pub metadata: ObjectMeta,
 }
 
-impl Resource for Named {
-    type DynamicType = ApiResource;
-    type Scope = DynamicResourceScope;
+/// Implements `Resource` for a type with `metadata`, taking the names of its kind from `$like`.
+macro_rules! resource {
+    (impl[$($generics:tt)*] $type:ty, $scope:ty, like $like:ty, metadata only: $only:expr) => {
+        impl<$($generics)*> Resource for $type {
+            type DynamicType = <$like as Resource>::DynamicType;
+            type Scope = $scope;
 
-    fn kind(kind: &ApiResource) -> Cow<'_, str> {
-        kind.kind.as_str().into()
-    }
+            fn kind(kind: &Self::DynamicType) -> Cow<'_, str> {
+                <$like>::kind(kind)
+            }
 
-    fn group(kind: &ApiResource) -> Cow<'_, str> {
-        kind.group.as_str().into()
-    }
+            fn group(kind: &Self::DynamicType) -> Cow<'_, str> {
+                <$like>::group(kind)
+            }
 
-    fn version(kind: &ApiResource) -> Cow<'_, str> {
-        kind.version.as_str().into()
-    }
+            fn version(kind: &Self::DynamicType) -> Cow<'_, str> {
+                <$like>::version(kind)
+            }
 
-    fn plural(kind: &ApiResource) -> Cow<'_, str> {
-        kind.plural.as_str().into()
-    }
+            fn plural(kind: &Self::DynamicType) -> Cow<'_, str> {
+                <$like>::plural(kind)
+            }
 
-    fn metadata_api() -> bool {
-        true
-    }
+            fn metadata_api() -> bool {
+                $only
+            }
 
-    fn meta(&self) -> &ObjectMeta {
-        &self.metadata
-    }
+            fn meta(&self) -> &ObjectMeta {
+                &self.metadata
+            }
 
-    fn meta_mut(&mut self) -> &mut ObjectMeta {
-        &mut self.metadata
-    }
+            fn meta_mut(&mut self) -> &mut ObjectMeta {
+                &mut self.metadata
+            }
+        }
+    };
 }
+
+resource!(impl[S: Kind, T] Object<S, T>, NamespaceResourceScope, like S::Resource, metadata only: false);
+resource!(impl[] Named, DynamicResourceScope, like DynamicObject, metadata only: true);
 
 fn needed_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
     #[derive(Deserialize)]
@@ -116,9 +152,10 @@ fn needed_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectM
         generation: Option<i64>,
         resource_version: Option<String>,
         deletion_timestamp: Option<Time>,
+        labels: Option<BTreeMap<String, String>>,
         annotations: Option<BTreeMap<String, String>>,
     }
-    let Needed { name, namespace, uid, generation, resource_version, deletion_timestamp, annotations } =
+    let Needed { name, namespace, uid, generation, resource_version, deletion_timestamp, labels, annotations } =
         Needed::deserialize(deserializer)?;
     let requested = annotations.and_then(|mut all| all.remove_entry(REQUESTED_AT));
     // The value is echoed into a status that must stay small.
@@ -129,20 +166,18 @@ fn needed_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectM
         uid,
         generation,
         resource_version,
-        deletion_timestamp,
-        annotations,
-        ..Default::default()
+        deletion_timestamp, labels, annotations, ..Default::default()
     })
 }
 
-fn own_parse<'de, D: Deserializer<'de>, T: for<'a> Deserialize<'a>>(
+fn own_parse<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     deserializer: D,
 ) -> Result<Result<T, String>, D::Error> {
     let raw = Box::<RawValue>::deserialize(deserializer)?;
     Ok(serde_json::from_str(raw.get()).map_err(|error| error.to_string()))
 }
 
-fn status_or_default<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Status, D::Error> {
+fn status_or_default<'de, D: Deserializer<'de>, T: Default + DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
     Ok(own_parse(deserializer)?.unwrap_or_default())
 }
 

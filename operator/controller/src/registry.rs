@@ -1,18 +1,17 @@
 //! The latest state of every install, kept by one watch, for the workers, the server and the sweep.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::StreamExt;
 use jiff::Timestamp;
 use kube::Api;
-use kube::runtime::WatchStreamExt;
-use kube::runtime::watcher::{self, Event};
 use plugate_api::{Installed, Status};
-use plugate_engine::{InstallName, Intent, serving};
+use plugate_engine::{NamespacedName, Intent, serving};
 use tokio::sync::{Notify, watch};
 
+use crate::cluster::{self, Change};
 use crate::object::Install;
 use crate::{Operator, related, worker};
 
@@ -40,12 +39,12 @@ struct Slot {
 
 #[derive(Default)]
 pub(crate) struct Registry {
-    slots: Mutex<HashMap<InstallName, Slot>>,
+    slots: Mutex<BTreeMap<NamespacedName, Slot>>,
     is_synced: AtomicBool,
 }
 
 impl Registry {
-    fn slots(&self) -> MutexGuard<'_, HashMap<InstallName, Slot>> {
+    fn slots(&self) -> MutexGuard<'_, BTreeMap<NamespacedName, Slot>> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -54,8 +53,19 @@ impl Registry {
         self.is_synced.load(Ordering::Acquire)
     }
 
-    pub fn get(&self, name: &InstallName) -> Option<Entry> {
+    pub fn get(&self, name: &NamespacedName) -> Option<Entry> {
         Some(self.slots().get(name)?.entry.borrow().clone())
+    }
+
+    pub fn subscribe(&self, name: &NamespacedName) -> Option<watch::Receiver<Entry>> {
+        Some(self.slots().get(name)?.entry.subscribe())
+    }
+
+    /// In the order of their names.
+    pub fn in_namespace(&self, namespace: &str) -> Vec<Entry> {
+        let (slots, first) = (self.slots(), NamespacedName { namespace: namespace.to_owned(), name: String::new() });
+        let own = slots.range(first..).take_while(|(name, _)| name.namespace == namespace);
+        own.map(|(_, slot)| slot.entry.borrow().clone()).collect()
     }
 
     pub fn all(&self) -> Vec<Entry> {
@@ -63,7 +73,7 @@ impl Registry {
     }
 
     /// Has the install reconciled and its source polled although it did not change.
-    pub fn wake(&self, name: &InstallName) {
+    pub fn wake(&self, name: &NamespacedName) {
         if let Some(slot) = self.slots().get(name) {
             slot.wake.notify_one();
         }
@@ -99,26 +109,20 @@ impl Operator {
 }
 
 pub(crate) async fn watch(operator: &Arc<Operator>) {
-    let events = watcher::watcher(Api::<Install>::all(operator.client.clone()), watcher::Config::default());
-    let mut events = events.default_backoff().boxed();
-    let mut listed = Vec::new();
-    while let Some(event) = events.next().await {
-        match event {
-            Ok(Event::Init) => listed.clear(),
-            Ok(Event::InitApply(install)) => listed.push(install),
-            Ok(Event::InitDone) => {
-                let names: HashSet<_> = listed.iter().map(Install::name).collect();
+    let mut changes = cluster::changes(Api::<Install>::all(operator.client.clone()));
+    while let Some(change) = changes.next().await {
+        match change {
+            Change::All(installs) => {
+                let names: HashSet<_> = installs.iter().map(Install::name).collect();
                 operator.registry.slots().retain(|name, _| names.contains(name));
-                apply(operator, std::mem::take(&mut listed));
+                apply(operator, installs);
                 operator.registry.is_synced.store(true, Ordering::Release);
                 tracing::info!(installs = names.len(), "watching");
             }
-            Ok(Event::Apply(install)) => apply(operator, vec![install]),
-            Ok(Event::Delete(install)) => drop(operator.registry.slots().remove(&install.name())),
-            Err(error) => {
-                tracing::error!(%error, "cannot watch PluginInstalls; is the CRD applied, and may the operator list them?")
-            }
+            Change::Applied(install) => apply(operator, vec![install]),
+            Change::Deleted(install) => drop(operator.registry.slots().remove(&install.name())),
         }
+        operator.changed.send_replace(());
     }
 }
 
@@ -128,11 +132,6 @@ fn apply(operator: &Arc<Operator>, installs: Vec<Install>) {
     for install in installs {
         let name = install.name();
         let known = slots.get(&name).map(|slot| slot.entry.borrow().clone());
-        // Someone else's finalizer may keep a deleted object for long.
-        if install.metadata.deletion_timestamp.is_some() {
-            slots.remove(&name);
-            continue;
-        }
         if known
             .as_ref()
             .is_some_and(|known| known.install.metadata.resource_version == install.metadata.resource_version)

@@ -6,12 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use futures::StreamExt;
 use futures::future::BoxFuture;
 use kube::api::{ApiResource, GetParams};
-use kube::runtime::WatchStreamExt;
-use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource};
 use plugate_engine::{Intent, ObjectName, Surroundings};
 
 use crate::Operator;
+use crate::cluster::{self, Change};
 use crate::object::Named;
 use crate::registry::Entry;
 
@@ -53,18 +52,12 @@ pub(crate) fn watch_for(operator: &Arc<Operator>, intent: &Intent) {
 }
 
 async fn watch(operator: &Operator, kind: ApiResource) {
-    let events = watcher::watcher(Api::<Named>::all_with(operator.client.clone(), &kind), watcher::Config::default());
-    let mut events = events.default_backoff().boxed();
-    while let Some(event) = events.next().await {
-        let changed = match event {
-            Ok(Event::Apply(object) | Event::Delete(object)) => Some(object.metadata),
+    let mut changes = cluster::changes(Api::<Named>::all_with(operator.client.clone(), &kind));
+    while let Some(change) = changes.next().await {
+        let changed = match change {
+            Change::Applied(object) | Change::Deleted(object) => Some(object.metadata),
             // A new list does not say which ones changed while nobody watched.
-            Ok(Event::InitDone) => None,
-            Ok(_) => continue,
-            Err(error) => {
-                tracing::error!(%error, "cannot watch {}, so a change takes effect only at the next poll or retry", kind.plural);
-                continue;
-            }
+            Change::All(_) => None,
         };
         operator.registry.wake_where(|Entry { install, intent, .. }| {
             let is_changed = |object: &ObjectName| {

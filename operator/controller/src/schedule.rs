@@ -35,7 +35,7 @@ pub(crate) fn until_poll(intent: &Intent, since_epoch: Duration) -> Duration {
 #[cfg(test)]
 mod tests {
     use plugate_api::Spec;
-    use plugate_engine::{Folders, InstallName};
+    use plugate_engine::{Folders, NamespacedName};
 
     use super::*;
 
@@ -43,7 +43,7 @@ mod tests {
 
     fn intent(url: &str, path: &str) -> Intent {
         let source = Source { git: Some(url.into()), path: Some(path.into()), ..Source::default() };
-        let name = InstallName { namespace: "team".into(), name: path.into() };
+        let name = NamespacedName { namespace: "team".into(), name: path.into() };
         Intent::new(name, &Spec { source, ..Spec::default() }, &Folders::Off)
     }
 

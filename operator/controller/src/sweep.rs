@@ -17,7 +17,8 @@ pub(crate) async fn run(operator: &Operator) {
         while !operator.registry.is_synced() {
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
-        let named: Vec<_> = operator.registry.all().iter().flat_map(|entry| keys(&entry.install.status)).collect();
+        let mut named = operator.engine.derived_keys();
+        named.extend(operator.registry.all().iter().flat_map(|entry| keys(&entry.install.status)));
         let store = operator.engine.store.clone();
         match tokio::task::spawn_blocking(move || store.sweep(named, IDLE)).await {
             Ok(Ok(0)) | Err(_) => {}

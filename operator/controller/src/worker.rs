@@ -5,14 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kube::Api;
-use kube::api::PostParams;
-use plugate_api::{Reason, Status};
+use plugate_api::{Condition, Reason, Status};
 use plugate_engine::Job;
 use tokio::sync::{Notify, watch};
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::cluster::Unwritten;
 use crate::object::Install;
 use crate::registry::Entry;
 use crate::{Operator, schedule};
@@ -21,14 +19,6 @@ use crate::{Operator, schedule};
 const SLOW: Duration = Duration::from_secs(2);
 /// Installs of one repository work out the same time for their poll, give or take this much.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
-const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// Why a reconcile left no status.
-enum Unwritten {
-    /// The object changed or went meanwhile, which the watch will tell, or the operator is stopping.
-    Outdated,
-    Failed(String),
-}
 
 /// Ends when the install is deleted or the operator stops.
 pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>, wake: &Notify) {
@@ -47,9 +37,6 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
 
         // An edit may have shortened the interval.
         poll_at = if is_due && outcome.is_ok() { next_poll(&entry) } else { poll_at.min(next_poll(&entry)) };
-        if let Err(Unwritten::Failed(error)) = &outcome {
-            tracing::error!(install = %entry.intent.install, error, "cannot write the status");
-        }
         let status = outcome.as_ref().ok().map(|install| &install.status);
         failures = if status.is_none_or(Status::is_retrying) { failures + 1 } else { 0 };
         let mut again =
@@ -112,7 +99,7 @@ async fn reconcile(
         };
         basis = write(operator, basis, progress).await?;
     };
-    decided.date_conditions(&basis.status, &Time(Timestamp::now()));
+    Condition::date(&mut decided.conditions, &basis.status.conditions, Timestamp::now());
     if let Some(token) = install.requested_at() {
         decided.last_handled_reconcile_at = Some(token.clone());
     }
@@ -132,20 +119,9 @@ async fn write(operator: &Operator, basis: Arc<Install>, status: Status) -> Resu
     if status == basis.status {
         return Ok(basis);
     }
-    let name = basis.name();
-    let api = Api::<Install>::namespaced(operator.client.clone(), &name.namespace);
-    let update = Install { status, ..Install::clone(&basis) };
-    let params = PostParams { field_manager: Some("plugate".into()), ..PostParams::default() };
-    let _turn = operator.stop.run_until_cancelled(operator.writes.acquire()).await.ok_or(Unwritten::Outdated)?;
-    match timeout(WRITE_TIMEOUT, api.replace_status(&name.name, &params, &update)).await {
-        Ok(Ok(written)) => {
-            let written = Arc::new(written);
-            operator.registry.wrote(&basis, written.clone());
-            operator.events.report(&basis.status, &written);
-            Ok(written)
-        }
-        Ok(Err(kube::Error::Api(refusal))) if matches!(refusal.code, 404 | 409) => Err(Unwritten::Outdated),
-        Ok(Err(error)) => Err(Unwritten::Failed(error.to_string())),
-        Err(_) => Err(Unwritten::Failed("the API server did not answer".into())),
-    }
+    let written = Arc::new(operator.write(&basis, status).await?);
+    operator.registry.wrote(&basis, written.clone());
+    operator.changed.send_replace(());
+    operator.events.report(&basis.status, &written);
+    Ok(written)
 }

@@ -7,7 +7,7 @@ use plugate_api::{Reason, Status};
 use plugate_core::Target;
 use tokio::sync::watch;
 
-use crate::{Failure, InstallName, Intent};
+use crate::{Failure, NamespacedName, Intent};
 
 /// How long an install waits to learn whether one that sorts before it wants the same tool.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -39,7 +39,7 @@ impl Claims {
     }
 
     /// Makes the install own exactly what its status says.
-    pub fn settle(&self, install: &InstallName, status: &Status) {
+    pub fn settle(&self, install: &NamespacedName, status: &Status) {
         let tools: BTreeSet<_> =
             status.installed.iter().flat_map(|installed| installed.tools.iter().cloned()).collect();
         let waiting = status.has_reason(Reason::ToolClash);
@@ -62,7 +62,7 @@ impl Claims {
         self.freed.subscribe()
     }
 
-    pub(crate) async fn take(&self, install: &InstallName, tools: &BTreeSet<String>) -> Result<(), Failure> {
+    pub(crate) async fn take(&self, install: &NamespacedName, tools: &BTreeSet<String>) -> Result<(), Failure> {
         if tools.is_empty() {
             return Ok(());
         }
@@ -92,7 +92,7 @@ impl Claims {
         outcome
     }
 
-    fn edit(&self, install: &InstallName, change: impl FnOnce(&mut Claim)) {
+    fn edit(&self, install: &NamespacedName, change: impl FnOnce(&mut Claim)) {
         self.namespaces.send_modify(|namespaces| {
             let claims = namespaces.entry(install.namespace.clone()).or_default();
             let mut claim = claims.remove(&install.name).unwrap_or_default();

@@ -15,12 +15,12 @@ use crate::{Failure, Folders, ObjectName};
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstallName {
+pub struct NamespacedName {
     pub namespace: String,
     pub name: String,
 }
 
-impl InstallName {
+impl NamespacedName {
     /// `None` unless Kubernetes would allow both names, which makes them safe in a URL and in a path.
     pub fn checked(namespace: String, name: String) -> Option<Self> {
         let is_namespace = namespace.len() <= 63 && !namespace.contains('.') && is_object_name(&namespace);
@@ -37,7 +37,7 @@ pub(crate) fn is_object_name(name: &str) -> bool {
     name.len() <= 253 && name.split('.').all(is_label)
 }
 
-impl fmt::Display for InstallName {
+impl fmt::Display for NamespacedName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name)
     }
@@ -46,7 +46,7 @@ impl fmt::Display for InstallName {
 /// All that a spec asks for. The fields that the serving law needs are there even if the rest is invalid.
 #[derive(Debug, Clone)]
 pub struct Intent {
-    pub install: InstallName,
+    pub install: NamespacedName,
     pub accepted: Option<Digest>,
     pub options: Options,
     pub targets: BTreeSet<Target>,
@@ -71,7 +71,7 @@ pub struct Wanted {
 }
 
 impl Intent {
-    pub fn new(install: InstallName, spec: &Spec, folders: &Folders) -> Self {
+    pub fn new(install: NamespacedName, spec: &Spec, folders: &Folders) -> Self {
         let options = Options {
             overlay: spec.overlay.clone(),
             harness_extras: spec.harness_extras,
@@ -123,7 +123,7 @@ fn parse_interval(text: &str) -> Result<Duration, Failure> {
     interval.ok_or_else(|| invalid("spec.interval is a duration of at least 1s, such as 10m"))
 }
 
-fn wanted(spec: &Spec, install: &InstallName, folders: &Folders) -> Result<Wanted, Failure> {
+fn wanted(spec: &Spec, install: &NamespacedName, folders: &Folders) -> Result<Wanted, Failure> {
     let source = Source { secret_ref: None, ..spec.source.clone() };
     let (address, _) = Address::of(&source, &install.namespace, folders)?;
     let reference = address.reference(spec.reference.as_deref())?;

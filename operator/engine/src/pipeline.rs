@@ -12,12 +12,13 @@ use plugate_store::{Key, Store, Stored};
 use tokio::sync::Semaphore;
 
 use crate::decide::{Facts, Fetched, Need, decide};
+use crate::derived::Derived;
 use crate::fetch::Locked;
 use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, view};
 
 const READINGS_BYTES: u64 = 32 << 20;
-const ENTRIES: u64 = 20_000;
-const IDLE: Duration = Duration::from_secs(30 * 60);
+pub(crate) const ENTRIES: u64 = 20_000;
+pub(crate) const IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// One reconcile of one install.
 #[derive(Clone)]
@@ -46,7 +47,8 @@ pub struct Engine {
     pub claims: Claims,
     pub store: Store,
     /// Starts every artifact's URL.
-    base_url: String,
+    pub base_url: String,
+    pub(crate) derived: Derived,
     /// The key holds the credentials' fingerprint, so a hit gives nobody what they could not fetch.
     contents: Cache<(Location, Digest, Snapshot, Digest), Content>,
     readings: Cache<Work, Arc<Reading>>,
@@ -61,6 +63,7 @@ impl Engine {
         Self {
             claims: Claims::default(),
             store,
+            derived: Derived::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
             contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             readings: Cache::builder().max_capacity(READINGS_BYTES).weigher(weigh).time_to_idle(IDLE).build(),
@@ -170,15 +173,19 @@ impl Engine {
         self.blocking(move |store| Ok(keys.into_iter().all(|key| store.keep(key)))).await.unwrap_or(false)
     }
 
-    async fn with_tree<T: Send + 'static>(
+    pub(crate) async fn with_tree<T: Send + 'static>(
         &self,
         content: Digest,
         work: impl FnOnce(plugate_core::Tree, &Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
+        self.on_a_core(move |store| work(store.tree(content)?.ok_or_else(|| lost(content))?, store)).await
+    }
+
+    pub(crate) async fn on_a_core<T: Send + 'static>(&self, work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static) -> Result<T, Failure> {
         let core = self.cores.clone().acquire_owned().await;
         self.blocking(move |store| {
             let _core = core;
-            work(store.tree(content)?.ok_or_else(|| lost(content))?, store)
+            work(store)
         })
         .await
     }
@@ -199,7 +206,7 @@ impl<'a> Job<'a> {
 }
 
 /// Runs `work` unless its result is there or on its way. A failure is not kept.
-async fn once<K, V>(cache: &Cache<K, V>, key: K, work: impl Future<Output = Result<V, Failure>>) -> Result<V, Failure>
+pub(crate) async fn once<K, V>(cache: &Cache<K, V>, key: K, work: impl Future<Output = Result<V, Failure>>) -> Result<V, Failure>
 where
     K: std::hash::Hash + Eq + Send + Sync + 'static,
     V: Clone + Send + Sync + 'static,

@@ -12,6 +12,8 @@ use flate2::write::GzEncoder;
 use plugate_core::{File, Files, Gap, Object, Tree};
 use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 /// The first entry of a stored tree. The plugin's files follow below [`FILES`], and then those of
 /// each bundle below `bundles/N/`, in the order of [`About::bundles`].
@@ -62,7 +64,7 @@ fn append(tar: &mut Builder<impl Write>, path: &str, bytes: &[u8], executable: b
     let mut header = Header::new_gnu();
     header.set_entry_type(EntryType::Regular);
     header.set_size(bytes.len() as u64);
-    header.set_mode(if executable { 0o755 } else { 0o644 });
+    header.set_mode(mode(executable));
     header.set_uid(0);
     header.set_gid(0);
     header.set_mtime(0);
@@ -122,4 +124,28 @@ pub(crate) fn unpack(from: impl Read, folder: &Path) -> io::Result<()> {
     let mut archive = Archive::new(GzDecoder::new(from));
     archive.set_preserve_mtime(false);
     archive.unpack(folder)
+}
+
+pub(crate) fn files(artifact: impl Read) -> io::Result<Files> {
+    let mut archive = Archive::new(GzDecoder::new(artifact));
+    let files = archive.entries()?.map(|entry| {
+        let (mut entry, mut bytes) = (entry?, Vec::new());
+        entry.read_to_end(&mut bytes)?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        Ok((path, File::new(bytes, entry.header().mode()? & 0o100 != 0)))
+    });
+    files.collect()
+}
+
+pub(crate) fn zip(files: &Files) -> io::Result<Vec<u8>> {
+    let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
+    for (path, file) in files {
+        zip.start_file(path, SimpleFileOptions::DEFAULT.unix_permissions(mode(file.executable())))?;
+        zip.write_all(file.bytes())?;
+    }
+    Ok(zip.finish()?.into_inner())
+}
+
+fn mode(executable: bool) -> u32 {
+    if executable { 0o755 } else { 0o644 }
 }

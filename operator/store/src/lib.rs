@@ -3,6 +3,7 @@
 //! ```text
 //! trees/HEX.tar           what a source held, by `Tree::id`
 //! artifacts/HEX.tar.gz    what is served, by the SHA-256 of these bytes
+//! artifacts/HEX.zip       the same for a marketplace
 //! ```
 //!
 //! The layout is a stored format. Every call blocks. A file is complete or absent, and one that does not
@@ -24,6 +25,7 @@ use plugate_core::{Digest, Files, Tree};
 pub enum Key {
     Tree(Digest),
     Artifact(Digest),
+    Zip(Digest),
 }
 
 const TREES: &str = "trees";
@@ -72,6 +74,7 @@ impl Store {
         match key {
             Key::Tree(id) => self.root.join(TREES).join(format!("{}.tar", id.hex())),
             Key::Artifact(digest) => self.root.join(ARTIFACTS).join(format!("{}.tar.gz", digest.hex())),
+            Key::Zip(digest) => self.root.join(ARTIFACTS).join(format!("{}.zip", digest.hex())),
         }
     }
 
@@ -92,24 +95,37 @@ impl Store {
 
     /// Packs the files. The same files always give the same bytes.
     pub fn put_artifact(&self, files: &Files) -> Result<Stored, Error> {
-        let bytes = archive::pack(files).map_err(failed("pack an artifact for", &self.root))?;
+        self.put_packed(archive::pack(files), Key::Artifact)
+    }
+
+    pub fn put_zip(&self, files: &Files) -> Result<Stored, Error> {
+        self.put_packed(archive::zip(files), Key::Zip)
+    }
+
+    fn put_packed(&self, bytes: io::Result<Vec<u8>>, key: fn(Digest) -> Key) -> Result<Stored, Error> {
+        let bytes = bytes.map_err(failed("pack an artifact for", &self.root))?;
         let digest = Digest::of(&bytes);
-        self.put(Key::Artifact(digest), |file| file.write_all(&bytes))?;
+        self.put(key(digest), |file| file.write_all(&bytes))?;
         Ok(Stored { digest, size: bytes.len() as u64 })
     }
 
-    /// The archive, checked against its digest and ready to be read from its start.
-    pub fn artifact(&self, digest: Digest) -> Result<Option<File>, Error> {
-        self.verified(Key::Artifact(digest), |mut file| {
-            let is_whole = Digest::of_reader(&mut file)? == digest;
+    /// An artifact or a zip, checked against its digest and ready to be read from its start.
+    pub fn archive(&self, key: Key) -> Result<Option<File>, Error> {
+        self.verified(key, |mut file| {
+            let digest = Digest::of_reader(&mut file)?;
             file.rewind()?;
-            Ok(is_whole.then_some(file))
+            Ok([Key::Artifact(digest), Key::Zip(digest)].contains(&key).then_some(file))
         })
+    }
+
+    pub fn artifact_files(&self, digest: Digest) -> Result<Option<Files>, Error> {
+        let key = Key::Artifact(digest);
+        self.archive(key)?.map(archive::files).transpose().map_err(failed("read", &self.path(key)))
     }
 
     /// Writes an artifact's files into `folder`.
     pub fn unpack(&self, digest: Digest, folder: &Path) -> Result<(), Error> {
-        let archive = self.artifact(digest)?.ok_or_else(|| io::Error::from(ErrorKind::NotFound));
+        let archive = self.archive(Key::Artifact(digest))?.ok_or_else(|| io::Error::from(ErrorKind::NotFound));
         archive.and_then(|archive| archive::unpack(archive, folder)).map_err(failed("unpack into", folder))
     }
 
@@ -172,7 +188,7 @@ fn create(folder: &Path) -> Result<(), Error> {
 /// `--storage` may name a folder in which someone keeps other things.
 fn is_ours(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let hex = name.strip_suffix(".tar").or(name.strip_suffix(".tar.gz"));
+    let hex = [".tar", ".tar.gz", ".zip"].iter().find_map(|ending| name.strip_suffix(ending));
     name.starts_with(PARTIAL) || hex.is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok())
 }
 

@@ -97,7 +97,7 @@ fn a_damaged_file_is_removed_and_never_returned() {
         fs::write(only_file(&folder, kind), bytes).unwrap();
     }
     assert_eq!(store.tree(id).unwrap(), None);
-    assert!(store.artifact(artifact).unwrap().is_none());
+    assert!(store.archive(Key::Artifact(artifact)).unwrap().is_none());
     assert!(!store.keep(Key::Tree(id)) && !store.keep(Key::Artifact(artifact)));
 }
 

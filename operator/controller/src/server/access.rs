@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use axum::http::HeaderMap;
+use axum::http::header::AUTHORIZATION;
 use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec, UserInfo};
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use kube::api::PostParams;
@@ -9,8 +11,9 @@ use kube::{Api, Client, Resource};
 use moka::future::Cache;
 use plugate_api::PluginInstall;
 use plugate_core::Digest;
-use plugate_engine::InstallName;
 use tokio::sync::Semaphore;
+
+use super::refusal::{Refusal, unavailable};
 
 /// A token for this audience is of no use against the API server, so pods should prefer it.
 const AUDIENCE: &str = "plugate";
@@ -20,18 +23,27 @@ const ANSWERS: u64 = 20_000;
 /// Anyone who reaches the port can cause a review, and must not flood the API server with them.
 const REVIEWS_AT_ONCE: usize = 16;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Allowed,
-    Unauthenticated,
-    Forbidden,
+/// A Kubernetes token, and how it came.
+#[derive(Clone, Copy)]
+pub(super) enum Token<'a> {
+    Header(&'a str),
+    /// URLs end up in settings and logs, so such a token must be good for plugate alone.
+    Path(&'a str),
+}
+
+impl<'a> Token<'a> {
+    pub fn bearer(headers: &'a HeaderMap) -> Result<Self, Refusal> {
+        let credentials = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        bearer.map(|(_, token)| Self::Header(token.trim())).ok_or(Refusal::Unauthenticated)
+    }
 }
 
 pub(super) struct Access {
     client: Client,
     /// Both are keyed by the token's digest, so that no token is kept.
-    users: Cache<Digest, Option<UserInfo>>,
-    grants: Cache<(Digest, InstallName), bool>,
+    users: Cache<(Digest, bool), Option<UserInfo>>,
+    grants: Cache<(Digest, String, Option<String>), bool>,
     reviews: Semaphore,
 }
 
@@ -45,19 +57,25 @@ impl Access {
         }
     }
 
-    pub async fn check(&self, token: &str, install: &InstallName) -> Result<Verdict, std::sync::Arc<kube::Error>> {
-        let key = Digest::of(token);
-        let Some(user) = self.users.try_get_with(key, self.authenticate(token)).await? else {
-            return Ok(Verdict::Unauthenticated);
+    /// With no `name`, the token must be good for every install of the namespace.
+    pub async fn check(&self, token: Token<'_>, namespace: &str, name: Option<&str>) -> Result<(), Refusal> {
+        const UNCHECKED: &str = "the token cannot be checked now";
+        let (text, any_audience) = match token {
+            Token::Header(text) => (text, true),
+            Token::Path(text) => (text, false),
         };
-        let is_allowed = self.grants.try_get_with((key, install.clone()), self.authorize(user, install)).await?;
-        Ok(if is_allowed { Verdict::Allowed } else { Verdict::Forbidden })
+        let key = Digest::of(text);
+        let user = self.users.try_get_with((key, any_audience), self.authenticate(text, any_audience)).await;
+        let user = user.map_err(unavailable(UNCHECKED))?.ok_or(Refusal::Unauthenticated)?;
+        let grant = (key, namespace.to_owned(), name.map(String::from));
+        let is_allowed = self.grants.try_get_with(grant, self.authorize(user, namespace, name)).await;
+        if is_allowed.map_err(unavailable(UNCHECKED))? { Ok(()) } else { Err(Refusal::Forbidden) }
     }
 
-    async fn authenticate(&self, token: &str) -> kube::Result<Option<UserInfo>> {
+    async fn authenticate(&self, token: &str, any_audience: bool) -> kube::Result<Option<UserInfo>> {
         let _turn = self.reviews.acquire().await;
         // No audience means the API server's own.
-        for audiences in [Some(vec![AUDIENCE.to_owned()]), None] {
+        for audiences in [Some(vec![AUDIENCE.to_owned()])].into_iter().chain(any_audience.then_some(None)) {
             let spec = TokenReviewSpec { token: Some(token.to_owned()), audiences: audiences.clone() };
             let review = TokenReview { spec, ..TokenReview::default() };
             let answer =
@@ -69,14 +87,14 @@ impl Access {
         Ok(None)
     }
 
-    async fn authorize(&self, user: UserInfo, install: &InstallName) -> kube::Result<bool> {
+    async fn authorize(&self, user: UserInfo, namespace: &str, name: Option<&str>) -> kube::Result<bool> {
         let _turn = self.reviews.acquire().await;
         let resource = ResourceAttributes {
             verb: Some("get".into()),
             group: Some(PluginInstall::group(&()).into()),
             resource: Some(PluginInstall::plural(&()).into()),
-            namespace: Some(install.namespace.clone()),
-            name: Some(install.name.clone()),
+            namespace: Some(namespace.to_owned()),
+            name: name.map(String::from),
             ..ResourceAttributes::default()
         };
         let UserInfo { username, uid, groups, extra } = user;

@@ -1,7 +1,9 @@
-//! The HTTP listener: health checks and artifacts.
+//! The HTTP listener: health checks, artifacts and sets.
 
 mod access;
 mod artifacts;
+mod refusal;
+mod sets;
 
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -71,6 +73,8 @@ impl Listener {
             .route("/healthz", get("ok\n"))
             .route("/readyz", get(ready))
             .route("/artifacts/{namespace}/{name}/{target}/{file}", get(artifacts::download))
+            .route("/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
+            .route("/t/{token}/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
             .with_state(Arc::new(Shared { access: Access::new(operator.client.clone()), operator }))
             .into_make_service();
         let served = match self.tls {

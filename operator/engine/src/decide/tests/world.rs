@@ -9,7 +9,7 @@ use plugate_core::{Digest, File, Target, Tree};
 use plugate_sources::Revision;
 
 use crate::decide::{Facts, Fetched, Need, decide};
-use crate::{Failure, Folders, InstallName, Intent, Reading, conditions};
+use crate::{Failure, Folders, NamespacedName, Intent, Reading, conditions};
 
 pub const PACKAGE: &str = "npm:notes@^1";
 
@@ -88,7 +88,7 @@ impl World {
     }
 
     pub fn intent(&self) -> Intent {
-        Intent::new(InstallName { namespace: "team".into(), name: "kit".into() }, &self.spec, &Folders::Off)
+        Intent::new(NamespacedName { namespace: "team".into(), name: "kit".into() }, &self.spec, &Folders::Off)
     }
 
     pub fn reason(&self) -> Reason {
