@@ -117,6 +117,52 @@ spec:
                 - null
                 nullable: true
                 type: string
+              shareWith:
+                description: |-
+                  Selects, by their labels, the namespaces whose PluginSets may import this install; {} selects all. It
+                  only offers: nothing is delivered to a namespace that does not ask.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
               source:
                 description: Where the plugin is.
                 properties:
@@ -223,6 +269,10 @@ spec:
                   enum:
                   - claude-code
                   - oz0
+                  - codex
+                  - hermes
+                  - zcode
+                  - agent-plugin
                   type: string
                 maxItems: 16
                 type: array
@@ -533,6 +583,7 @@ spec:
                       description: Why, in a stable word.
                       enum:
                       - Installed
+                      - Delivered
                       - UpdateAvailable
                       - InventoryNotAccepted
                       - InventoryChanged
@@ -592,6 +643,10 @@ spec:
                           enum:
                           - claude-code
                           - oz0
+                          - codex
+                          - hermes
+                          - zcode
+                          - agent-plugin
                           type: string
                         url:
                           description: >-

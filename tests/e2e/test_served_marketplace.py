@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from harness import tools, web
 from harness.cluster import Cluster
 from harness.commands import run
-from harness.files import GUARD, changed_hook
+from harness.files import GUARD, changed_hook, review_kit
 from harness.installs import Install
 from harness.operator_process import Operator
 from harness.repository import Repository
@@ -54,7 +54,7 @@ def test_claude_code_installs_updates_and_loses_a_plugin_through_the_url(
             return [(Path(it["installPath"]) / GUARD).read_bytes() for it in loaded]
 
         plugin("install", "review-kit", "--marketplace", url)
-        assert guards() == [tenant.download(install.state())[GUARD].content]
+        assert guards() == [review_kit()[GUARD].content]
 
         # The upstream version is the same, so only the digest in the version tells the client.
         install.edit(ref=repository.commit(changed_hook())).expect("InventoryChanged")
@@ -88,11 +88,15 @@ def test_a_token_in_a_url_is_for_plugate_alone_and_can_be_revoked(
     accepted: Install, cluster: Cluster, operator: Operator, tenant: Tenant
 ) -> None:
     assert operator.get(marketplace_path(tenant.reader_token, tenant)).code == 200
-    assert operator.get(marketplace_path(cluster.token(tenant.namespace, READER), tenant)).code == 401
+    assert (
+        operator.get(marketplace_path(cluster.token(tenant.namespace, READER), tenant)).code == 401
+    )
 
     tenant.create_secret("laptop", {})
     bound = ("--audience=plugate", "--bound-object-kind=Secret", "--bound-object-name=laptop")
-    path = marketplace_path(tenant.kubectl("create", "token", READER, *bound).stdout.strip(), tenant)
+    path = marketplace_path(
+        tenant.kubectl("create", "token", READER, *bound).stdout.strip(), tenant
+    )
     assert operator.get(path).code == 200
     tenant.kubectl("delete", "secret", "laptop")
     wait_for("the token to be refused", lambda: operator.get(path).code == 401)

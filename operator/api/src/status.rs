@@ -103,7 +103,13 @@ pub struct Condition {
 
 impl Condition {
     /// It has no date until [`Condition::date`] gives it one.
-    pub fn new(r#type: ConditionType, status: ConditionStatus, reason: Reason, message: &str, observed_generation: i64) -> Self {
+    pub fn new(
+        r#type: ConditionType,
+        status: ConditionStatus,
+        reason: Reason,
+        message: &str,
+        observed_generation: i64,
+    ) -> Self {
         let (message, last_transition_time) = (message.to_owned(), Time(Timestamp::UNIX_EPOCH));
         Self { r#type, status, reason, message, observed_generation, last_transition_time }
     }

@@ -22,7 +22,8 @@ fn paths(crd: &Value, holds: impl Fn(&Value) -> bool) -> Vec<String> {
 fn the_checked_in_crds_are_current() {
     for crd in plugate_api::crds() {
         let file = format!("crds/{}.yaml", crd["spec"]["names"]["plural"].as_str().unwrap());
-        let checked_in: Value = serde_saphyr::from_str(&std::fs::read_to_string(format!("../../{file}")).unwrap()).unwrap();
+        let checked_in: Value =
+            serde_saphyr::from_str(&std::fs::read_to_string(format!("../../{file}")).unwrap()).unwrap();
         assert!(checked_in == crd, "{file} is stale; run `make crds`");
     }
 }

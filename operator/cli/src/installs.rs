@@ -9,7 +9,7 @@ use clap::Args;
 use kube::Resource;
 use plugate_api::{PluginInstall, Source, Spec};
 use plugate_core::{Review, Target};
-use plugate_engine::{Folders, NamespacedName, Intent};
+use plugate_engine::{Folders, Intent, NamespacedName};
 use serde_json::Value;
 
 use crate::surroundings::Local;

@@ -28,8 +28,8 @@ use tokio_util::task::TaskTracker;
 use crate::events::Events;
 use crate::registry::Registry;
 use crate::related::Watches;
-use crate::sets::Sets;
 pub use crate::server::Tls;
+use crate::sets::Sets;
 
 /// How many statuses are written at once. More only queue inside the API server.
 const WRITES: usize = 16;

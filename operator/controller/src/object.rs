@@ -11,7 +11,7 @@ use kube::Resource;
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::core::{DynamicResourceScope, NamespaceResourceScope};
 use plugate_api::{PluginInstall, PluginSet, REQUESTED_AT, Reason, SetSpec, SetStatus, Spec, Status};
-use plugate_engine::{Failure, Folders, NamespacedName, Intent};
+use plugate_engine::{Failure, Folders, Intent, NamespacedName};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::json;
@@ -62,7 +62,9 @@ impl<S, T> Object<S, T> {
     }
 
     pub fn readable_spec(&self) -> Result<&S, Failure> {
-        self.spec.as_ref().map_err(|cause| Failure::new(Reason::InvalidSpec, format!("the spec cannot be read: {cause}")))
+        self.spec
+            .as_ref()
+            .map_err(|cause| Failure::new(Reason::InvalidSpec, format!("the spec cannot be read: {cause}")))
     }
 }
 
@@ -166,13 +168,14 @@ fn needed_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectM
         uid,
         generation,
         resource_version,
-        deletion_timestamp, labels, annotations, ..Default::default()
+        deletion_timestamp,
+        labels,
+        annotations,
+        ..Default::default()
     })
 }
 
-fn own_parse<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    deserializer: D,
-) -> Result<Result<T, String>, D::Error> {
+fn own_parse<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Result<T, String>, D::Error> {
     let raw = Box::<RawValue>::deserialize(deserializer)?;
     Ok(serde_json::from_str(raw.get()).map_err(|error| error.to_string()))
 }

@@ -8,7 +8,7 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use kube::Api;
 use plugate_api::{Installed, Status};
-use plugate_engine::{NamespacedName, Intent, serving};
+use plugate_engine::{Intent, NamespacedName, serving};
 use tokio::sync::{Notify, watch};
 
 use crate::cluster::{self, Change};

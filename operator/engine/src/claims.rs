@@ -7,7 +7,7 @@ use plugate_api::{Reason, Status};
 use plugate_core::Target;
 use tokio::sync::watch;
 
-use crate::{Failure, NamespacedName, Intent};
+use crate::{Failure, Intent, NamespacedName};
 
 /// How long an install waits to learn whether one that sorts before it wants the same tool.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -18,20 +18,28 @@ pub fn readiness(outcome: Result<(Reason, String), &Failure>, generation: i64) -
     let ready = if failure.reason == Reason::Progressing { Unknown } else { False };
     // Without Stalled, Flux would wait out its timeout and hold up the commit that accepts.
     let beside = if failure.retries() { Reconciling } else { Stalled };
-    [(Ready, ready), (beside, True)].map(|(of, status)| Condition::new(of, status, failure.reason, &failure.message, generation)).into()
+    [(Ready, ready), (beside, True)]
+        .map(|(of, status)| Condition::new(of, status, failure.reason, &failure.message, generation))
+        .into()
 }
 
 /// It equals `before` whenever nothing but the time has changed.
 pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: Timestamp) -> Status {
     let serving = decision.installed.as_ref().map(|installed| {
-        let (name, revision, digest) = (&installed.plugin.name, &installed.snapshot.revision, installed.inventory.digest);
+        let (name, revision, digest) =
+            (&installed.plugin.name, &installed.snapshot.revision, installed.inventory.digest);
         format!("serving {name} at {revision} with the accepted inventory {digest}")
     });
-    let mut conditions = readiness(decision.ready.as_ref().map(|()| (Reason::Installed, serving.unwrap_or_default())), generation);
+    let mut conditions =
+        readiness(decision.ready.as_ref().map(|()| (Reason::Installed, serving.unwrap_or_default())), generation);
     conditions.extend(match &decision.update {
         Update::None => None,
-        Update::Available(message) => Some(Condition::new(UpdateAvailable, True, Reason::UpdateAvailable, message, generation)),
-        Update::Unknown(failure) => Some(Condition::new(UpdateAvailable, Unknown, failure.reason, &failure.message, generation)),
+        Update::Available(message) => {
+            Some(Condition::new(UpdateAvailable, True, Reason::UpdateAvailable, message, generation))
+        }
+        Update::Unknown(failure) => {
+            Some(Condition::new(UpdateAvailable, Unknown, failure.reason, &failure.message, generation))
+        }
     });
     Condition::date(&mut conditions, &before.conditions, now);
 

@@ -45,12 +45,21 @@ impl Default for Derived {
 
 impl Engine {
     /// `intent` is the install's, and `installed` what the serving law allows of it.
-    pub async fn narrow(&self, installed: &Installed, intent: &Intent, parts: &[String]) -> Result<Arc<Narrowed>, Failure> {
-        let content = installed.snapshot.content.ok_or_else(|| Failure::new(Reason::InvalidSpec, "its status names no files"))?;
+    pub async fn narrow(
+        &self,
+        installed: &Installed,
+        intent: &Intent,
+        parts: &[String],
+    ) -> Result<Arc<Narrowed>, Failure> {
+        let content =
+            installed.snapshot.content.ok_or_else(|| Failure::new(Reason::InvalidSpec, "its status names no files"))?;
         let build = async {
             // Other options could give parts that nobody accepted.
             if installed.recipe != intent.recipe {
-                return Err(Failure::new(Reason::InvalidSpec, "parts cannot be taken until its edited spec is installed"));
+                return Err(Failure::new(
+                    Reason::InvalidSpec,
+                    "parts cannot be taken until its edited spec is installed",
+                ));
             }
             let (options, targets, parts) = (intent.options.clone(), intent.targets.clone(), parts.to_vec());
             let narrow = move |tree, store: &plugate_store::Store| {
@@ -83,7 +92,8 @@ impl Engine {
     /// What a sweep must spare.
     pub fn derived_keys(&self) -> Vec<Key> {
         let narrowed = self.derived.narrowed.iter().filter_map(|(_, narrowed)| narrowed.ok());
-        let narrowed = narrowed.flat_map(|narrowed| Vec::from_iter(narrowed.artifacts.values().map(|it| Key::Artifact(it.digest))));
+        let narrowed = narrowed
+            .flat_map(|narrowed| Vec::from_iter(narrowed.artifacts.values().map(|it| Key::Artifact(it.digest))));
         narrowed.chain(self.derived.zipped.iter().map(|(_, zipped)| Key::Zip(zipped.stored.digest))).collect()
     }
 

@@ -24,7 +24,7 @@ pub use conditions::readiness;
 pub use derived::{Narrowed, Zipped};
 pub use failure::Failure;
 pub use fetch::{Fetcher, Surroundings, Visit};
-pub use intent::{NamespacedName, Intent, Wanted, parse_duration};
+pub use intent::{Intent, NamespacedName, Wanted, parse_duration};
 pub use pipeline::{Engine, Job};
 pub use reading::{Findings, Reading};
 pub use refusal::lines_to_commit;

@@ -181,7 +181,10 @@ impl Engine {
         self.on_a_core(move |store| work(store.tree(content)?.ok_or_else(|| lost(content))?, store)).await
     }
 
-    pub(crate) async fn on_a_core<T: Send + 'static>(&self, work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static) -> Result<T, Failure> {
+    pub(crate) async fn on_a_core<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
         let core = self.cores.clone().acquire_owned().await;
         self.blocking(move |store| {
             let _core = core;
@@ -206,7 +209,11 @@ impl<'a> Job<'a> {
 }
 
 /// Runs `work` unless its result is there or on its way. A failure is not kept.
-pub(crate) async fn once<K, V>(cache: &Cache<K, V>, key: K, work: impl Future<Output = Result<V, Failure>>) -> Result<V, Failure>
+pub(crate) async fn once<K, V>(
+    cache: &Cache<K, V>,
+    key: K,
+    work: impl Future<Output = Result<V, Failure>>,
+) -> Result<V, Failure>
 where
     K: std::hash::Hash + Eq + Send + Sync + 'static,
     V: Clone + Send + Sync + 'static,

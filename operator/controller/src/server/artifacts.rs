@@ -41,7 +41,12 @@ pub(super) fn digest_in(file: &str, ending: &str) -> Option<Digest> {
 }
 
 /// The caller has held it against the serving law.
-pub(super) async fn send(operator: &Operator, install: &NamespacedName, key: Key, size: u64) -> Result<Response, Refusal> {
+pub(super) async fn send(
+    operator: &Operator,
+    install: &NamespacedName,
+    key: Key,
+    size: u64,
+) -> Result<Response, Refusal> {
     const UNREADABLE: &str = "the store cannot be read now";
     let store = operator.engine.store.clone();
     let opened = tokio::task::spawn_blocking(move || store.archive(key)).await;
@@ -50,7 +55,8 @@ pub(super) async fn send(operator: &Operator, install: &NamespacedName, key: Key
     };
     let kind = if matches!(key, Key::Zip(_)) { "application/zip" } else { "application/gzip" };
     // A cache on the way would go on serving after a withdrawal.
-    let headers = [(CONTENT_TYPE, kind.to_owned()), (CACHE_CONTROL, "no-store".into()), (CONTENT_LENGTH, size.to_string())];
+    let headers =
+        [(CONTENT_TYPE, kind.to_owned()), (CACHE_CONTROL, "no-store".into()), (CONTENT_LENGTH, size.to_string())];
     let body = ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES);
     Ok((headers, Body::from_stream(body)).into_response())
 }
@@ -62,7 +68,12 @@ pub(super) fn rebuild(operator: &Operator, install: &NamespacedName) -> Refusal 
     Refusal::Unavailable("the artifact is being built again".into())
 }
 
-async fn lawful(operator: &Operator, name: &NamespacedName, target: Target, digest: Digest) -> Result<Artifact, Refusal> {
+async fn lawful(
+    operator: &Operator,
+    name: &NamespacedName,
+    target: Target,
+    digest: Digest,
+) -> Result<Artifact, Refusal> {
     let find =
         |entry: &Entry| entry.served()?.artifacts.iter().find(|it| it.target == target && it.digest == digest).cloned();
     let known = operator.registry.get(name);

@@ -21,13 +21,20 @@ impl IntoResponse for Refusal {
                 let mend = "send a Kubernetes token for the audience plugate as `Authorization: Bearer TOKEN`\n";
                 (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], mend).into_response()
             }
-            Self::Forbidden => (StatusCode::FORBIDDEN, "this token may not get that namespace's PluginInstalls\n").into_response(),
-            Self::NotServed => (StatusCode::NOT_FOUND, "this is not served; see the PluginInstall's status\n").into_response(),
+            Self::Forbidden => {
+                (StatusCode::FORBIDDEN, "this token may not get that namespace's PluginInstalls\n").into_response()
+            }
+            Self::NotServed => {
+                (StatusCode::NOT_FOUND, "this is not served; see the PluginInstall's status\n").into_response()
+            }
             // A client withdraws everything on this answer, so it must differ from any proxy's 404.
             Self::NoSuchSet => {
-                (StatusCode::NOT_FOUND, [("plugate-reason", "NoSuchSet")], "there is no such PluginSet\n").into_response()
+                (StatusCode::NOT_FOUND, [("plugate-reason", "NoSuchSet")], "there is no such PluginSet\n")
+                    .into_response()
             }
-            Self::Unavailable(cause) => (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], cause + "\n").into_response(),
+            Self::Unavailable(cause) => {
+                (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], cause + "\n").into_response()
+            }
         }
     }
 }

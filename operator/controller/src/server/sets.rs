@@ -100,7 +100,8 @@ impl Request<'_> {
     /// A zip is named by the artifact that it was made from, so that finding it takes no zip of any other.
     async fn archive(&self, digest: Digest, as_zip: bool) -> Result<Response, Refusal> {
         let delivery = self.delivery().await?;
-        let mut artifacts = delivery.members.iter().filter_map(|member| Some((member, member.artifacts.get(&self.target)?)));
+        let mut artifacts =
+            delivery.members.iter().filter_map(|member| Some((member, member.artifacts.get(&self.target)?)));
         let (member, artifact) = artifacts.find(|(_, artifact)| artifact.digest == digest).ok_or(Refusal::NotServed)?;
         let (key, size) = match as_zip {
             true => self.zip(member, digest).await.map(|zip| (Key::Zip(zip.stored.digest), zip.stored.size))?,
@@ -123,13 +124,19 @@ impl Request<'_> {
                 Target::Zcode => json!({"source": "url", "type": "zip", "url": url, "sha256": sha256}),
                 _ => json!({"source": "archive", "url": url, "sha256": sha256}),
             };
-            let description = format!("Imported from the {} format, so its prompts are untrusted. Accepted as {}.", member.format, member.install);
+            let description = format!(
+                "Imported from the {} format, so its prompts are untrusted. Accepted as {}.",
+                member.format, member.install
+            );
             Ok(json!({"name": member.plugin, "version": version, "description": description, "source": source}))
         };
-        let members = delivery.members.iter().filter_map(|member| Some((member, member.artifacts.get(&self.target)?.digest)));
+        let members =
+            delivery.members.iter().filter_map(|member| Some((member, member.artifacts.get(&self.target)?.digest)));
         let plugins: Vec<_> = try_join_all(members.map(entry).collect::<Vec<_>>()).await?;
         let name = delivery.index(&self.set, self.target).marketplace();
-        Ok(document(&json!({"name": name, "owner": {"name": "plugate"}, "forceRemoveDeletedPlugins": true, "plugins": plugins})))
+        Ok(document(
+            &json!({"name": name, "owner": {"name": "plugate"}, "forceRemoveDeletedPlugins": true, "plugins": plugins}),
+        ))
     }
 
     async fn zip(&self, member: &Member, artifact: Digest) -> Result<Zipped, Refusal> {

@@ -46,7 +46,10 @@ pub(super) async fn of(operator: &Operator, namespace: &str, spec: &SetSpec) -> 
         match member.map(|member| (member.plugin.to_lowercase(), member)) {
             Ok((name, member)) => match members.get(&name) {
                 Some(first) => {
-                    let cause = format!("{} already delivers a plugin named {}; rename one in its overlay", first.install, first.plugin);
+                    let cause = format!(
+                        "{} already delivers a plugin named {}; rename one in its overlay",
+                        first.install, first.plugin
+                    );
                     held_back.push(hold(&member.install, "NameClash", &cause));
                 }
                 None => drop(members.insert(name, member)),
@@ -62,7 +65,10 @@ fn hold(install: &NamespacedName, reason: impl ToString, message: &str) -> HeldB
 }
 
 /// The outer error is a fault that will pass, during which clients keep what they have.
-async fn member(operator: &Operator, Picked { entry, parts }: &Picked<'_>) -> Result<Result<Member, HeldBack>, Failure> {
+async fn member(
+    operator: &Operator,
+    Picked { entry, parts }: &Picked<'_>,
+) -> Result<Result<Member, HeldBack>, Failure> {
     let entry = &judged(operator, entry).await;
     let (install, status) = (&entry.intent.install, &entry.install.status);
     let Some(installed) = entry.served() else {
@@ -93,9 +99,11 @@ async fn member(operator: &Operator, Picked { entry, parts }: &Picked<'_>) -> Re
 /// a moment. To answer without it meanwhile would have every client remove it and fetch it anew.
 async fn judged(operator: &Operator, entry: &Entry) -> Entry {
     let is_settled = |Entry { install, intent, .. }: &Entry| {
-        install.status.has_judged(install.generation()) || install.status.installed.as_ref().is_none_or(|it| it.recipe == intent.recipe)
+        install.status.has_judged(install.generation())
+            || install.status.installed.as_ref().is_none_or(|it| it.recipe == intent.recipe)
     };
-    let Some(mut latest) = (!is_settled(entry)).then(|| operator.registry.subscribe(&entry.intent.install)).flatten() else {
+    let Some(mut latest) = (!is_settled(entry)).then(|| operator.registry.subscribe(&entry.intent.install)).flatten()
+    else {
         return entry.clone();
     };
     let patience = PATIENCE.saturating_sub(Timestamp::now().duration_since(entry.changed).unsigned_abs());
@@ -106,7 +114,8 @@ async fn judged(operator: &Operator, entry: &Entry) -> Entry {
 }
 
 fn whole(install: &NamespacedName, installed: &Installed) -> Member {
-    let artifacts = installed.artifacts.iter().map(|it| (it.target, Stored { digest: it.digest, size: it.size.cast_unsigned() }));
+    let artifacts =
+        installed.artifacts.iter().map(|it| (it.target, Stored { digest: it.digest, size: it.size.cast_unsigned() }));
     Member {
         install: install.clone(),
         plugin: installed.plugin.name.clone(),
@@ -121,7 +130,8 @@ fn whole(install: &NamespacedName, installed: &Installed) -> Member {
 impl Delivery {
     pub fn revision(&self) -> Digest {
         let row = |member: &Member| {
-            let artifacts = Vec::from_iter(member.artifacts.iter().map(|(target, artifact)| json!([target, artifact.digest])));
+            let artifacts =
+                Vec::from_iter(member.artifacts.iter().map(|(target, artifact)| json!([target, artifact.digest])));
             json!([member.install.to_string(), member.inventory, artifacts])
         };
         Digest::of_json(&self.members.iter().map(row).collect())
@@ -132,10 +142,13 @@ impl Delivery {
         for member in &self.members {
             match member.artifacts.get(&target) {
                 Some(&Stored { digest, size }) => {
-                    let (name, install, secrets) = (member.plugin.clone(), member.install.to_string(), member.secrets.clone());
+                    let (name, install, secrets) =
+                        (member.plugin.clone(), member.install.to_string(), member.secrets.clone());
                     plugins.push(set::Member { name, install, inventory: member.inventory, digest, size, secrets });
                 }
-                None => held_back.push(hold(&member.install, "NoSuchTarget", &format!("add {target} to its spec.targets"))),
+                None => {
+                    held_back.push(hold(&member.install, "NoSuchTarget", &format!("add {target} to its spec.targets")))
+                }
             }
         }
         let NamespacedName { namespace, name } = set.clone();

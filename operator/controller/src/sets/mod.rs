@@ -42,7 +42,8 @@ pub(crate) async fn run(operator: &Operator) {
     let namespaces = async {
         // A cluster in which nobody imports need not let the operator list namespaces.
         let imports = |set: &Arc<Set>| set.spec.as_ref().is_ok_and(|spec| !spec.imports.is_empty());
-        let _ = sets.sets.subscribe().wait_for(|sets| sets.iter().flat_map(BTreeMap::values).any(imports)).await.is_ok();
+        let _ =
+            sets.sets.subscribe().wait_for(|sets| sets.iter().flat_map(BTreeMap::values).any(imports)).await.is_ok();
         follow(operator, Api::all_with(client.clone(), &ApiResource::erase::<Namespace>(&())), &sets.namespaces).await;
     };
     tokio::join!(follow(operator, Api::all(client.clone()), &sets.sets), namespaces, report::run(operator));
@@ -56,7 +57,9 @@ where
     let mut changes = cluster::changes(api);
     while let Some(change) = changes.next().await {
         known.send_modify(|known| match change {
-            Change::All(all) => *known = Some(all.into_iter().map(|object| (name(&object), Arc::new(object))).collect()),
+            Change::All(all) => {
+                *known = Some(all.into_iter().map(|object| (name(&object), Arc::new(object))).collect())
+            }
             Change::Applied(object) => drop(known.get_or_insert_default().insert(name(&object), Arc::new(object))),
             Change::Deleted(object) => drop(known.get_or_insert_default().remove(&name(&object))),
         });
@@ -72,7 +75,10 @@ pub(crate) async fn next_change(changed: &mut watch::Receiver<()>) {
 }
 
 fn unlisted(kind: &str) -> Failure {
-    Failure::new(Reason::Progressing, format!("the operator has not listed the {kind} yet; its log says why if this lasts"))
+    Failure::new(
+        Reason::Progressing,
+        format!("the operator has not listed the {kind} yet; its log says why if this lasts"),
+    )
 }
 
 /// What the set delivers now, or `None` if there is no such set. Not knowing is an error, never an empty set.
@@ -87,7 +93,10 @@ pub(crate) async fn deliver(operator: &Operator, name: &NamespacedName) -> Resul
         // It may have been created a moment ago.
         None => {
             let fresh = Api::<Set>::namespaced(operator.client.clone(), &name.namespace).get_opt(&name.name).await;
-            fresh.map_err(|_| unlisted("PluginSets"))?.filter(|set| set.metadata.deletion_timestamp.is_none()).map(Arc::new)
+            fresh
+                .map_err(|_| unlisted("PluginSets"))?
+                .filter(|set| set.metadata.deletion_timestamp.is_none())
+                .map(Arc::new)
         }
     };
     let Some(set) = set else { return Ok(None) };

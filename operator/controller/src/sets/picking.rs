@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-use kube::core::{Selector, SelectorExt};
 use kube::ResourceExt;
+use kube::core::{Selector, SelectorExt};
 use plugate_api::{Pick, Reason, SetSpec};
 use plugate_core::set::HeldBack;
 use plugate_core::text;
@@ -20,7 +20,11 @@ pub(super) struct Picked<'a> {
 }
 
 /// In the order of the entries, each install once. One that is named and not to be had is an `Err` in the list.
-pub(super) fn pick<'a>(operator: &Operator, namespace: &str, spec: &'a SetSpec) -> Result<Vec<Result<Picked<'a>, HeldBack>>, Failure> {
+pub(super) fn pick<'a>(
+    operator: &Operator,
+    namespace: &str,
+    spec: &'a SetSpec,
+) -> Result<Vec<Result<Picked<'a>, HeldBack>>, Failure> {
     if !operator.registry.is_synced() {
         return Err(unlisted("PluginInstalls"));
     }
@@ -40,11 +44,13 @@ pub(super) fn pick<'a>(operator: &Operator, namespace: &str, spec: &'a SetSpec) 
             installs
         });
         let selector = parse(selector.clone())?;
-        let mut named = offer.iter().filter(|entry| name.as_ref().is_none_or(|name| *name == entry.intent.install.name)).peekable();
+        let mut named =
+            offer.iter().filter(|entry| name.as_ref().is_none_or(|name| *name == entry.intent.install.name)).peekable();
         if let (Some(name), None) = (name, named.peek()) {
             picked.push(Err(absent(from, name, from == namespace)));
         }
-        let matching = named.filter(|entry| selector.matches(entry.install.labels()) && seen.insert(entry.intent.install.clone()));
+        let matching =
+            named.filter(|entry| selector.matches(entry.install.labels()) && seen.insert(entry.intent.install.clone()));
         picked.extend(matching.map(|entry| Ok(Picked { entry: entry.clone(), parts: parts.as_deref() })));
     }
     Ok(picked)
@@ -68,5 +74,9 @@ fn absent(namespace: &str, name: &str, is_own: bool) -> HeldBack {
         true => ("NotFound", "there is no such PluginInstall"),
         false => ("NotOffered", "there is no such PluginInstall whose spec.shareWith selects this namespace"),
     };
-    HeldBack { install: text::escape(&format!("{namespace}/{name}")).into_owned(), reason: reason.into(), message: message.into() }
+    HeldBack {
+        install: text::escape(&format!("{namespace}/{name}")).into_owned(),
+        reason: reason.into(),
+        message: message.into(),
+    }
 }

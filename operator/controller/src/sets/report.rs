@@ -36,7 +36,9 @@ async fn report(operator: &Operator, set: &Set) -> bool {
     let delivered = async { delivery::of(operator, &name.namespace, set.readable_spec()?).await }.await;
     let retries = delivered.as_ref().is_err_and(Failure::retries);
     // A restart would otherwise write every status twice, to say that it is still listing.
-    if delivered.as_ref().is_err_and(|failure| failure.reason == Reason::Progressing) && set.status.observed_generation == set.generation() {
+    if delivered.as_ref().is_err_and(|failure| failure.reason == Reason::Progressing)
+        && set.status.observed_generation == set.generation()
+    {
         return false;
     }
     let mut status = match &delivered {

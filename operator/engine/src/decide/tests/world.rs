@@ -9,7 +9,7 @@ use plugate_core::{Digest, File, Target, Tree};
 use plugate_sources::Revision;
 
 use crate::decide::{Facts, Fetched, Need, decide};
-use crate::{Failure, Folders, NamespacedName, Intent, Reading, conditions};
+use crate::{Failure, Folders, Intent, NamespacedName, Reading, conditions};
 
 pub const PACKAGE: &str = "npm:notes@^1";
 
