@@ -584,6 +584,8 @@ spec:
                       enum:
                       - Installed
                       - Delivered
+                      - Published
+                      - PublishFailed
                       - UpdateAvailable
                       - InventoryNotAccepted
                       - InventoryChanged
@@ -612,6 +614,7 @@ spec:
                       - Stalled
                       - Reconciling
                       - UpdateAvailable
+                      - Published
                       type: string
                   required:
                   - lastTransitionTime

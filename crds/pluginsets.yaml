@@ -215,6 +215,8 @@ spec:
                       enum:
                       - Installed
                       - Delivered
+                      - Published
+                      - PublishFailed
                       - UpdateAvailable
                       - InventoryNotAccepted
                       - InventoryChanged
@@ -243,6 +245,7 @@ spec:
                       - Stalled
                       - Reconciling
                       - UpdateAvailable
+                      - Published
                       type: string
                   required:
                   - lastTransitionTime
@@ -271,6 +274,35 @@ spec:
                   - install
                   - message
                   - reason
+                  type: object
+                type: array
+              images:
+                description: >-
+                  The set as OCI images, if the operator publishes them. The condition Published
+                  says whether they are current.
+                items:
+                  properties:
+                    image:
+                      description: Its reference, with tag and digest. Mount it at /plugins.
+                      type: string
+                    revision:
+                      description: The revision of the set that it holds.
+                      pattern: ^sha256:[0-9a-f]{64}$
+                      type: string
+                    target:
+                      description: The kind of client that it is for.
+                      enum:
+                      - claude-code
+                      - oz0
+                      - codex
+                      - hermes
+                      - zcode
+                      - agent-plugin
+                      type: string
+                  required:
+                  - image
+                  - revision
+                  - target
                   type: object
                 type: array
               members:

@@ -54,9 +54,9 @@ def write_folder(folder: Path, files: Files) -> Path:
 
 
 def unpack(archive: bytes) -> Files:
-    """The files of a tar.gz, which may hold only files and folders."""
+    """The files of a tar or tar.gz, which may hold only files and folders."""
     files = {}
-    with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as tar:
+    with tarfile.open(fileobj=io.BytesIO(archive), mode="r:*") as tar:
         for member in tar:
             assert member.isfile() or member.isdir(), f"{member.name} is a link or a device"
             if content := tar.extractfile(member):

@@ -8,7 +8,7 @@ mod status;
 use kube::CustomResourceExt;
 
 pub use reason::Reason;
-pub use set::{Import, Pick, PluginSet, SetMember, SetSpec, SetStatus, SetSummary};
+pub use set::{Import, Pick, PluginSet, SetImage, SetMember, SetSpec, SetStatus, SetSummary};
 pub use spec::{Pins, PluginInstall, SecretRef, Source, Spec, Updates};
 pub use status::{
     Artifact, Candidate, Condition, ConditionStatus, ConditionType, Installed, Inventory, Item, Lock, Snapshot, Status,

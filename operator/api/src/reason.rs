@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub enum Reason {
     Installed,
     Delivered,
+    Published,
+    PublishFailed,
     UpdateAvailable,
     InventoryNotAccepted,
     InventoryChanged,

@@ -95,6 +95,19 @@ pub struct SetStatus {
     /// The names of the secrets that must be set where the members run; the first 100.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<String>,
+    /// The set as OCI images, if the operator publishes them. The condition Published says whether they are current.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<SetImage>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SetImage {
+    /// The kind of client that it is for.
+    pub target: Target,
+    /// Its reference, with tag and digest. Mount it at /plugins.
+    pub image: String,
+    /// The revision of the set that it holds.
+    pub revision: Digest,
 }
 
 impl Default for SetStatus {
@@ -108,6 +121,7 @@ impl Default for SetStatus {
             members: Vec::new(),
             held_back: Vec::new(),
             secrets: Vec::new(),
+            images: Vec::new(),
         }
     }
 }

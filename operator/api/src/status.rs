@@ -129,6 +129,7 @@ pub enum ConditionType {
     Stalled,
     Reconciling,
     UpdateAvailable,
+    Published,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use plugate_controller::{Config, Tls};
+use plugate_controller::{Config, ImagePrefix, ImageRegistry, Tls};
 use plugate_sources::AllowedHost;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -54,6 +54,18 @@ pub(crate) struct Operator {
     #[arg(long, value_name = "HOST[:PORT]", default_values = FLUX_HOSTS)]
     flux_host: Vec<AllowedHost>,
 
+    /// Push each PluginSet as the image PREFIX/NAMESPACE/NAME:TARGET, for image volumes
+    #[arg(long, value_name = "PREFIX")]
+    publish_to: Option<ImagePrefix>,
+
+    /// A docker config.json with the login for that registry
+    #[arg(long, value_name = "FILE", requires = "publish_to")]
+    publish_login: Option<PathBuf>,
+
+    /// A PEM certificate authority to trust for that registry
+    #[arg(long, value_name = "FILE", requires = "publish_to")]
+    publish_ca: Option<PathBuf>,
+
     #[command(flatten)]
     fetching: Fetching,
 }
@@ -77,6 +89,11 @@ impl Operator {
             listen: self.listen,
             tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key }),
             advertise_url: self.advertise_url,
+            images: self.publish_to.map(|prefix| ImageRegistry {
+                prefix,
+                login: self.publish_login,
+                authority: self.publish_ca,
+            }),
             folders: self.fetching.folders(),
             fetcher: self.fetching.for_operator(self.flux_host),
         };

@@ -30,6 +30,7 @@ use crate::registry::Registry;
 use crate::related::Watches;
 pub use crate::server::Tls;
 use crate::sets::Sets;
+pub use crate::sets::{ImagePrefix, ImageRegistry};
 
 /// How many statuses are written at once. More only queue inside the API server.
 const WRITES: usize = 16;
@@ -44,6 +45,7 @@ pub struct Config {
     pub advertise_url: Option<String>,
     pub folders: Folders,
     pub fetcher: Fetcher,
+    pub images: Option<ImageRegistry>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -83,7 +85,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         watches: Watches::default(),
         folders: config.folders,
         registry: Registry::default(),
-        sets: Sets::default(),
+        sets: Sets::new(config.images),
         changed: watch::Sender::default(),
         events: Events::new(client.clone()),
         writes: Semaphore::new(WRITES),

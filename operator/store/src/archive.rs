@@ -9,7 +9,7 @@ use bytes::Bytes;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use plugate_core::{File, Files, Gap, Object, Tree};
+use plugate_core::{Digest, File, Files, Gap, Object, Tree};
 use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
 use zip::ZipWriter;
@@ -109,14 +109,36 @@ fn parse_tree(bytes: &Bytes) -> Option<Tree> {
     stored.next().is_none().then_some(tree)
 }
 
+/// Files as an OCI image's layer.
+pub struct Layer {
+    pub bytes: Vec<u8>,
+    /// The digest of the tar inside the gzip.
+    pub unpacked: Digest,
+}
+
+impl Layer {
+    pub fn of(files: &Files) -> io::Result<Self> {
+        let tar = tar(files)?;
+        Ok(Self { bytes: gzip(&tar)?, unpacked: Digest::of(tar) })
+    }
+}
+
 pub(crate) fn pack(files: &Files) -> io::Result<Vec<u8>> {
+    gzip(&tar(files)?)
+}
+
+fn tar(files: &Files) -> io::Result<Vec<u8>> {
     let mut tar = Builder::new(Vec::new());
     for (path, file) in files {
         append(&mut tar, path, file.bytes(), file.executable())?;
     }
-    // Deflate's output depends on the sizes of the writes, so there is exactly one.
+    tar.into_inner()
+}
+
+/// Deflate's output depends on the sizes of the writes, so there is exactly one.
+fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::new(3));
-    gzip.write_all(&tar.into_inner()?)?;
+    gzip.write_all(bytes)?;
     gzip.finish()
 }
 

@@ -20,6 +20,8 @@ use std::time::{Duration, SystemTime};
 
 use plugate_core::{Digest, Files, Tree};
 
+pub use crate::archive::Layer;
+
 /// Something that the store holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Key {

@@ -2,7 +2,9 @@
 //! so the serving law holds wherever an install is imported.
 
 mod delivery;
+mod images;
 mod picking;
+mod publishing;
 mod report;
 
 use std::collections::BTreeMap;
@@ -11,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use futures::future::OptionFuture;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::api::ApiResource;
 use kube::{Api, Resource};
@@ -21,6 +24,8 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 pub(crate) use self::delivery::{Delivery, Member};
+pub use self::images::{ImagePrefix, ImageRegistry};
+use self::publishing::Publications;
 use crate::Operator;
 use crate::cluster::{self, Change};
 use crate::object::{Named, Set};
@@ -35,6 +40,14 @@ type Known<K> = watch::Sender<Option<BTreeMap<NamespacedName, Arc<K>>>>;
 pub(crate) struct Sets {
     sets: Known<Set>,
     namespaces: Known<Named>,
+    registry: Option<ImageRegistry>,
+    publications: Publications,
+}
+
+impl Sets {
+    pub fn new(registry: Option<ImageRegistry>) -> Self {
+        Self { registry, ..Self::default() }
+    }
 }
 
 pub(crate) async fn run(operator: &Operator) {
@@ -46,7 +59,8 @@ pub(crate) async fn run(operator: &Operator) {
             sets.sets.subscribe().wait_for(|sets| sets.iter().flat_map(BTreeMap::values).any(imports)).await.is_ok();
         follow(operator, Api::all_with(client.clone(), &ApiResource::erase::<Namespace>(&())), &sets.namespaces).await;
     };
-    tokio::join!(follow(operator, Api::all(client.clone()), &sets.sets), namespaces, report::run(operator));
+    let images = OptionFuture::from(sets.registry.as_ref().map(|registry| publishing::run(operator, registry)));
+    tokio::join!(images, follow(operator, Api::all(client.clone()), &sets.sets), namespaces, report::run(operator));
 }
 
 async fn follow<K>(operator: &Operator, api: Api<K>, known: &Known<K>)

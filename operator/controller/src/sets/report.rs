@@ -47,6 +47,9 @@ async fn report(operator: &Operator, set: &Set) -> bool {
     };
     status.observed_generation = if retries { set.status.observed_generation } else { set.generation() };
     status.url = Some(format!("{}/sets/{name}", operator.engine.base_url));
+    if operator.sets.registry.is_some() {
+        operator.sets.publications.report(&name, &set.status, &mut status, set.generation());
+    }
     Condition::date(&mut status.conditions, &set.status.conditions, Timestamp::now());
     (status == set.status || operator.write(set, status).await.is_ok()) && !retries
 }

@@ -80,6 +80,14 @@ pub(crate) enum SshKeys {
 }
 
 impl Credentials {
+    /// The user name and the password, for a client other than this crate's.
+    pub fn basic(&self) -> Option<(&str, &str)> {
+        match self.login.as_deref()? {
+            Login::Basic { username, password } => Some((username, password)),
+            _ => None,
+        }
+    }
+
     /// Equal only for credentials that can read the same things. It keys caches; do not show it,
     /// because a weak password can be guessed from it.
     pub fn fingerprint(&self) -> Digest {
