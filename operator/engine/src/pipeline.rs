@@ -120,8 +120,8 @@ impl Engine {
             Ok(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, notices })
         };
         let Content { id, pins, notices } = once(&self.contents, key.clone(), fetch).await?;
-        // What was resolved just now is no answer for whoever asks later.
-        if pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
+        // What was resolved just now is no answer for whoever asks later, and a registry may delete an entry.
+        if snapshot.source.mcp_registry.is_some() || pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
             self.contents.invalidate(&key).await;
         }
         Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, notices })

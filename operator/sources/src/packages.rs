@@ -13,7 +13,7 @@ use crate::npm::Npm;
 use crate::pypi::Pypi;
 use crate::shared::{Downloads, Watches};
 use crate::web::Web;
-use crate::{ArchiveUrl, Credentials, Error, Origin, Registries, Revision, ServerName, oci};
+use crate::{ArchiveUrl, Credentials, Error, Origin, Registries, Revision, oci};
 
 pub(crate) struct Packages {
     pub web: Arc<Web>,
@@ -52,7 +52,8 @@ impl Packages {
             Origin::ArchiveFile(path) => Ok(of_content(Packed::open(&self.web, path).await?.digest)),
             Origin::Archive(url) => self.heads.since(key, not_before, packages.newest_archive(url, credentials)).await,
             Origin::McpRegistry(server) => {
-                self.heads.since(key, not_before, packages.newest_server(server, credentials)).await
+                let ask = async move { Ok(packages.mcp.fetch(&server, None, &credentials).await?.0) };
+                self.heads.since(key, not_before, ask).await
             }
             Origin::Oci(repository) => {
                 let ask = async move { oci::head(&packages.web, &repository, name.as_deref(), &credentials).await };
@@ -73,7 +74,10 @@ impl Packages {
         let id = origin.reference(Some(id))?.id.ok_or_else(|| no_id(id))?;
         let key = (origin.clone(), credentials.fingerprint(), id.clone());
         let (packages, origin, credentials) = (Arc::clone(self), origin.clone(), credentials.clone());
-        self.downloads.get(key, async move { packages.fetch(origin, &id, &credentials).await.map(Arc::new) }).await
+        // A registry can delete a version at any time, and says so only with the entry itself.
+        let is_kept = !matches!(origin, Origin::McpRegistry(_));
+        let fetch = Box::pin(async move { packages.fetch(origin, &id, &credentials).await.map(Arc::new) });
+        if is_kept { self.downloads.get(key, fetch).await } else { fetch.await }
     }
 
     /// Only a download tells the digest, so it is kept for the caller's next question.
@@ -83,14 +87,6 @@ impl Packages {
         let key = (Origin::Archive(url), credentials.fingerprint(), digest.to_string());
         self.downloads.get(key, async move { packed.unpack(&web, digest).await.map(Arc::new) }).await?;
         Ok(of_content(digest))
-    }
-
-    async fn newest_server(self: Arc<Self>, server: ServerName, credentials: Credentials) -> Result<Revision, Error> {
-        let (revision, unpacked) = self.mcp.fetch(&server, None, &credentials).await?;
-        // Its status may have changed since it was kept.
-        let key = (Origin::McpRegistry(server), credentials.fingerprint(), revision.id.clone());
-        self.downloads.replace(key, unpacked).await;
-        Ok(revision)
     }
 
     async fn fetch(&self, origin: Origin, id: &str, credentials: &Credentials) -> Result<Unpacked, Error> {

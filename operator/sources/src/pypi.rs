@@ -70,7 +70,7 @@ impl Pypi {
 }
 
 async fn list(web: Arc<Web>, index: Url, name: String) -> Result<Arc<BTreeSet<Version>>, Error> {
-    let access = Access::new(&index, &Credentials::default());
+    let access = Access::of_own_registry(&index, &Credentials::default());
     let project: Project = web.document(below(&index, [&name, ""]), access, SIMPLE_JSON).await?.ok_or_else(|| {
         RevisionUnavailable.because(format!(
             "{} has no PyPI package {}; check the name, and that the index's URL is that of its simple API",

@@ -135,6 +135,15 @@ impl Case<'_> {
             }
             _ if self.intent.suspend => Err(suspended()),
             _ => {
+                // A registry may have deleted the entry since it was shown.
+                let snapshot = &seen.snapshot;
+                if same.is_none()
+                    && snapshot.source.mcp_registry.is_some()
+                    && let Err(failure) =
+                        self.facts.fetched.get(snapshot).ok_or_else(|| Need::Fetch(snapshot.clone().into()))?
+                {
+                    return Ok(Err(failure.clone()));
+                }
                 // What a server answers today must not keep a lost artifact from being built again.
                 let was_probed =
                     same.is_some_and(|it| it.artifacts.iter().any(|artifact| artifact.target == Target::Oz0));

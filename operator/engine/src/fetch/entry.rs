@@ -81,7 +81,8 @@ impl Visit<'_> {
     }
 
     async fn beside(&self, opened: &Opened<'_>, location: Location) -> Opened<'_> {
-        let credentials = match self.around.own_credentials(&location.origin).await {
+        let location = Location { origin: self.around.own_origin(location.origin), ..location };
+        let credentials = match self.own_credentials(&location.origin).await {
             Some(own) if self.intent.secret.is_none() => own,
             _ => opened.credentials.for_origin(&opened.location.origin, &location.origin),
         };

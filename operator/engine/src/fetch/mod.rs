@@ -6,7 +6,7 @@ mod objects;
 
 use plugate_api::{Pins, Reason, Snapshot, Source};
 use plugate_core::Tree;
-use plugate_sources::{AllowedHost, Config, Credentials, HostRule, Location, Origin, Revision, Sources};
+use plugate_sources::{AllowedHost, Config, Credentials, HostRule, Location, Origin, Revision, Sources, Url};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
@@ -22,12 +22,14 @@ pub struct Fetcher {
     flux: Sources,
     flux_hosts: Vec<AllowedHost>,
     limits: plugate_sources::Limits,
+    npm_registry: Url,
 }
 
 impl Fetcher {
     pub fn new(config: Config, flux_hosts: Vec<AllowedHost>) -> Self {
         let flux = Sources::new(Config { hosts: HostRule::operator(flux_hosts.clone()), ..config.clone() });
-        Self { limits: config.limits, sources: Sources::new(config), flux, flux_hosts }
+        let (limits, npm_registry) = (config.limits, config.registries.npm.clone());
+        Self { sources: Sources::new(config), flux, flux_hosts, limits, npm_registry }
     }
 
     /// A listing or a package's versions count only if they were asked for at `not_before` or later.
@@ -93,9 +95,15 @@ impl<'a> Visit<'a> {
             Some(secret) => {
                 self.secret.get_or_init(|| objects::credentials(self.around, namespace, secret)).await.clone()?
             }
-            None => self.around.own_credentials(&origin).await.unwrap_or_default(),
+            None => self.own_credentials(&origin).await.unwrap_or_default(),
         };
         Ok(Opened { sources, location: Location { origin, path }, credentials, offered })
+    }
+
+    /// A person's npm login is that for the registry which will be asked, and a flag may have chosen it.
+    async fn own_credentials(&self, origin: &Origin) -> Option<Credentials> {
+        let Origin::Npm(package) = origin else { return self.around.own_credentials(origin).await };
+        self.around.own_credentials(&Origin::Npm(package.or_in(&self.fetcher.npm_registry))).await
     }
 
     /// What the ref's name leads to now.

@@ -64,7 +64,7 @@ pub(super) fn locate(mirrors: &[Mirror], url: &Url) -> Option<Url> {
 }
 
 /// The path of `url` after `prefix`.
-fn below<'a>(prefix: &Url, url: &'a Url) -> Option<&'a str> {
+pub(super) fn below<'a>(prefix: &Url, url: &'a Url) -> Option<&'a str> {
     let rest = url.path().strip_prefix(prefix.path().trim_end_matches('/'))?;
     // Some servers decode a path, or drop what follows a `;`, before they resolve `..`.
     let climbs = percent_decode_str(rest).decode_utf8_lossy().split(['/', '\\', ';']).any(|part| part == "..");

@@ -49,11 +49,23 @@ pub(crate) struct Client {
 pub(crate) struct Access {
     origin: url::Origin,
     credentials: Credentials,
+    /// What lies below it passes the host rule.
+    trusted: Option<Url>,
 }
 
 impl Access {
     pub fn new(named: &Url, credentials: &Credentials) -> Self {
-        Self { origin: named.origin(), credentials: credentials.meant_for(named) }
+        Self { origin: named.origin(), credentials: credentials.meant_for(named), trusted: None }
+    }
+
+    /// For a registry that the owner of this process named. It needs no allowed host, and so no other
+    /// request gains a way to that host.
+    pub fn of_own_registry(registry: &Url, credentials: &Credentials) -> Self {
+        Self { trusted: Some(registry.clone()), ..Self::new(registry, credentials) }
+    }
+
+    fn trusts(&self, url: &Url) -> bool {
+        self.trusted.as_ref().is_some_and(|registry| mirrors::below(registry, url).is_some())
     }
 
     /// Makes a server's words fit for a message.
@@ -162,6 +174,7 @@ impl Client {
             None => {
                 let route = match given.proxy() {
                     Some(proxy) => self.hosts.route_through(&proxy.url, url).await?,
+                    None if access.trusts(url) => self.hosts.trusted(),
                     None => self.hosts.route(url)?,
                 };
                 (url.clone(), route, given.clone(), LoginWas::KeptFromRedirect)

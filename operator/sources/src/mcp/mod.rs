@@ -89,12 +89,14 @@ impl Mcp {
         // Otherwise a deleted entry could not be told from one that never was.
         url.query_pairs_mut().append_pair("include_deleted", "true");
         let item: Item =
-            self.web.document(url, Access::new(&self.registry, credentials), JSON).await?.ok_or_else(|| {
-                RevisionUnavailable.because(format!(
-                    "{host} does not list {name}@{}; check the name and the version with `plugate search`",
-                    shown(asked)
-                ))
-            })?;
+            self.web.document(url, Access::of_own_registry(&self.registry, credentials), JSON).await?.ok_or_else(
+                || {
+                    RevisionUnavailable.because(format!(
+                        "{host} does not list {name}@{}; check the name and the version with `plugate search`",
+                        shown(asked)
+                    ))
+                },
+            )?;
         let reason = item.meta[OFFICIAL]["statusMessage"].as_str().map(|reason| format!(" ({})", shown(reason)));
         let (Listed { server, status }, reason) = (item.listed(), reason.unwrap_or_default());
         let id = server["version"].as_str().unwrap_or_default();
@@ -124,7 +126,8 @@ impl Mcp {
     }
 
     pub async fn search(&self, text: Option<&str>, limit: usize) -> Result<Vec<Listed>, Error> {
-        let (host, access) = (host_of(&self.registry), Access::new(&self.registry, &Credentials::default()));
+        let (host, access) =
+            (host_of(&self.registry), Access::of_own_registry(&self.registry, &Credentials::default()));
         let (mut found, mut cursor, mut seen) = (Vec::new(), None::<String>, HashSet::new());
         while found.len() < limit {
             let mut url = below(&self.registry, ["v0.1", "servers"]);

@@ -103,8 +103,7 @@ impl Npm {
         let notice = release.deprecation().map(|reason| format!("{label} is deprecated: {}", shown(reason)));
 
         let _turn = self.web.turns.take(&url).await?;
-        let mut file =
-            save(self.web.client.send(self.web.get(url, &Access::new(registry, credentials))).await?).await?;
+        let mut file = save(self.web.client.send(self.web.get(url, &self.access(package, credentials))).await?).await?;
         let limits = self.web.limits;
         let unpack = move || {
             if sha512_of(&mut file).map_err(no_scratch)? != integrity {
@@ -126,6 +125,13 @@ impl Npm {
         package.registry().unwrap_or(&self.registry)
     }
 
+    fn access(&self, package: &NpmPackage, credentials: &Credentials) -> Access {
+        match package.registry() {
+            Some(registry) => Access::new(registry, credentials),
+            None => Access::of_own_registry(&self.registry, credentials),
+        }
+    }
+
     async fn document(
         &self,
         package: &NpmPackage,
@@ -135,7 +141,7 @@ impl Npm {
     ) -> Result<Arc<Document>, Error> {
         let registry = self.registry_of(package);
         let (web, url) = (Arc::clone(&self.web), below(registry, [package.name()]));
-        let (key, access) = ((url.clone(), credentials.fingerprint(), form), Access::new(registry, credentials));
+        let (key, access) = ((url.clone(), credentials.fingerprint(), form), self.access(package, credentials));
         let missing = RevisionUnavailable.because(format!(
             "{} has no npm package {}; check the name, and for a private package the credentials",
             host_of(registry),

@@ -52,6 +52,12 @@ impl NpmPackage {
         self.registry.as_ref()
     }
 
+    /// In `registry`, unless it names its own.
+    #[must_use]
+    pub fn or_in(&self, registry: &Url) -> Self {
+        Self { name: self.name.clone(), registry: self.registry.clone().or_else(|| Some(below(registry, [""]))) }
+    }
+
     pub(super) fn unscoped(&self) -> &str {
         self.name.rsplit('/').next().unwrap_or_default()
     }

@@ -46,10 +46,6 @@ impl<K: Key, T: Send + Sync + 'static> Downloads<K, T> {
         detached(async move { cache.try_get_with(key, fetch).await.map_err(Arc::unwrap_or_clone) })
     }
 
-    pub async fn replace(&self, key: K, download: T) {
-        self.swept().insert(key, Arc::new(download)).await;
-    }
-
     fn swept(&self) -> &Arc<Cache<K, Arc<T>>> {
         self.sweeper.call_once(|| drop(tokio::spawn(sweep(Arc::downgrade(&self.cache)))));
         &self.cache

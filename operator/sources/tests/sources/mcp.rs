@@ -36,7 +36,7 @@ async fn an_entry_is_its_canonical_server_json_and_its_status_is_heeded() {
     assert_eq!((tree.folder, tree.notices.len()), (None, 0));
     assert_eq!(
         site.server.seen().iter().map(|seen| seen.uri.query()).collect::<Vec<_>>(),
-        [Some("include_deleted=true")]
+        [Some("include_deleted=true"); 2]
     );
 
     let (_, tree) = read(&sources, &notes, "1.0", &none()).await.unwrap();
