@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import json
+import os
 import re
 import time
 from collections.abc import Callable
@@ -21,6 +23,10 @@ from scenarios.terminal import heading, output, play
 
 NAMESPACE = "marketplace"
 WRITERS = 8
+LISTING = ".claude-plugin/marketplace.json"
+# The harness runs plugate with no environment, so these are passed on as flags.
+REGISTRIES = {"--npm-registry": "PLUGATE_NPM_REGISTRY", "--pypi-index": "PLUGATE_PYPI_INDEX"}
+REGISTRY_FLAGS = [f"{flag}={os.environ[it]}" for flag, it in REGISTRIES.items() if it in os.environ]
 
 
 class Run:
@@ -33,7 +39,7 @@ class Run:
 
     def loop(self, send: Callable[[dict[str, Json]], None]) -> dict[str, State]:
         """Refusal and acceptance on a new operator with an empty store. Returns the refusals."""
-        operator = self.stack.operator()
+        operator = self.stack.operator(*REGISTRY_FLAGS)
         refusals = self.timed("refused", "InventoryNotAccepted", self.specs, send)
         accepted = {
             name: {**spec, **refusals[name].lines_to_commit()} for name, spec in self.specs.items()
@@ -102,7 +108,8 @@ class Run:
 
     def compare_preview(self, refusals: dict[str, State]) -> None:
         start = time.monotonic()
-        previews = cli_json("preview", self.write_file(self.specs), "--allow-host", self.git.host)
+        flags = (f"--allow-host={self.git.host}", *REGISTRY_FLAGS)
+        previews = cli_json("preview", self.write_file(self.specs), *flags)
         seconds = time.monotonic() - start
         digests = dict(zip(self.specs, (each["inventory"]["digest"] for each in previews)))
         differ = [
@@ -115,25 +122,37 @@ class Run:
 
 
 def plugin_specs(repository: Repository, folder: str) -> dict[str, Json]:
-    """A spec for each subfolder of `folder`, by a name that Kubernetes accepts."""
+    """A spec for each of the repository's own plugins, by a name that Kubernetes accepts."""
     branch = repository.git("symbolic-ref", "--short", "HEAD")
-    listed = repository.git("ls-tree", "-dz", "--name-only", "HEAD", f"{folder.rstrip('/')}/")
     specs: dict[str, Json] = {}
-    for path in filter(None, listed.split("\0")):
-        name = PurePosixPath(path).name
-        if not name.startswith("."):
-            name = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "plugin"
-            unique = f"{name}-{len(specs)}" if name in specs else name
-            specs[unique] = {"source": installs.source(repository.url, path), "ref": branch}
+    for written, place in local_entries(repository) or subfolders(repository, folder):
+        name = re.sub(r"[^a-z0-9]+", "-", written.lower()).strip("-") or "plugin"
+        unique = f"{name}-{len(specs)}" if name in specs else name
+        specs[unique] = {"source": {"git": repository.url, **place}, "ref": branch}
     if not specs:
         raise SystemExit(f"The repository has no folders in {folder}/; name another with PLUGINS=")
     return specs
 
 
+def local_entries(repository: Repository) -> list[tuple[str, Json]]:
+    """The entries of its marketplace file that are folders. The others are on other hosts."""
+    if not repository.git("ls-tree", "HEAD", LISTING):
+        return []
+    entries = json.loads(repository.git("show", f"HEAD:{LISTING}"))["plugins"]
+    names = (entry["name"] for entry in entries if isinstance(entry.get("source"), str))
+    return [(name, {"plugin": name}) for name in names]
+
+
+def subfolders(repository: Repository, folder: str) -> list[tuple[str, Json]]:
+    listed = repository.git("ls-tree", "-dz", "--name-only", "HEAD", f"{folder.rstrip('/')}/")
+    paths = map(PurePosixPath, filter(None, listed.split("\0")))
+    return [(path.name, {"path": str(path)}) for path in paths if not path.name.startswith(".")]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path, help="a bare repository or a checkout")
-    parser.add_argument("folder", help="the folder in it whose subfolders are plugins")
+    parser.add_argument("folder", help="where its plugins are, if it has no marketplace file")
     arguments = parser.parse_args()
     with open_stack() as stack:
         run = Run(stack, arguments.repository, arguments.folder)
