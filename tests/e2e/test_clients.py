@@ -98,7 +98,9 @@ def test_codex_loads_the_set(pod: Pod, install: Install) -> None:
     assert "review-kit-diffstat" in pod.codex("mcp", "list", "--json")
     assert SKILL in pod.codex("debug", "prompt-input")
     other = {".agents/plugins/marketplace.json": json_file({"name": "other", "plugins": []})}
-    refusal = pod.codex("plugin", "marketplace", "add", write_folder(pod.project, other), exit_code=1)
+    refusal = pod.codex(
+        "plugin", "marketplace", "add", write_folder(pod.project, other), exit_code=1
+    )
     assert "not allowed" in refusal
 
     pod.withdraw(install)

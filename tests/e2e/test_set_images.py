@@ -59,7 +59,9 @@ def test_a_registry_that_refuses_is_reported_and_holds_up_no_delivery(
     cluster: Cluster, repository: Repository, stack: Stack, tenant: Tenant
 ) -> None:
     registry = OciRegistry(cluster.sandbox, cluster.authority)
-    operator = stack.operator(f"--publish-to={registry.host}", f"--publish-ca={cluster.authority.ca}")
+    operator = stack.operator(
+        f"--publish-to={registry.host}", f"--publish-ca={cluster.authority.ca}"
+    )
     tenant.install(repository).accept()
     ours = PluginSet(cluster.api, tenant.namespace).create(installs=[{}])
     status = ours.until("the failure", lambda status: published(status) == "PublishFailed")

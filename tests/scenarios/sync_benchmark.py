@@ -35,7 +35,9 @@ def timed(stack: Stack, install: Callable[[Call, Path], int]) -> tuple[float, in
     def call(*command: str | Path) -> str:
         result = subprocess.run(command, env=env, cwd=project, capture_output=True, text=True)
         if result.returncode:
-            raise SystemExit(f"{command[0]} failed:\n{result.stdout[-2000:]}{result.stderr[-2000:]}")
+            raise SystemExit(
+                f"{command[0]} failed:\n{result.stdout[-2000:]}{result.stderr[-2000:]}"
+            )
         return result.stdout
 
     start = time.monotonic()
