@@ -223,6 +223,10 @@ spec:
                   enum:
                   - claude-code
                   - oz0
+                  - codex
+                  - hermes
+                  - zcode
+                  - agent-plugin
                   type: string
                 maxItems: 16
                 type: array
@@ -592,6 +596,10 @@ spec:
                           enum:
                           - claude-code
                           - oz0
+                          - codex
+                          - hermes
+                          - zcode
+                          - agent-plugin
                           type: string
                         url:
                           description: >-

@@ -31,8 +31,11 @@ const TOOLS: Tools = Tools::Adapted(&[
 ]);
 const LONGEST_SECONDS: f64 = 30.0;
 
+/// What is lost, and why.
+type Loss = (&'static str, &'static str);
+
 /// Each event with Hermes's name for it, and what a hook cannot do there.
-const EVENTS: [(&str, &str, Option<(&str, &str)>); 8] = [
+const EVENTS: [(&str, &str, Option<Loss>); 8] = [
     ("PreToolUse", "pre_tool_call", None),
     ("PostToolUse", "post_tool_call", Some(("the verdict", "Hermes only lets it observe"))),
     ("UserPromptSubmit", "pre_llm_call", Some(("the verdict", "Hermes lets it add context, and not block"))),
