@@ -112,7 +112,7 @@ def test_a_later_commit_with_the_same_inventory_installs_without_a_new_acceptanc
     commit = repository.commit(prompts_only("1.1.0"))
     state = install.edit(ref=f"main@{commit}").expect("Installed")
     assert state.installed.revision == f"main@{commit}"
-    assert json.loads(tenant.download(state)[MANIFEST].content)["version"] == "1.1.0"
+    assert json.loads(tenant.download(state)[MANIFEST].content)["version"].startswith("1.1.0+")
 
 
 @pytest.mark.parametrize(

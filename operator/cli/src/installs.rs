@@ -36,7 +36,7 @@ pub(crate) struct SpecFlags {
     #[arg(long = "pin", value_name = "KEY=VALUE", value_parser = pin)]
     pins: Vec<(String, String)>,
 
-    /// claude-code or oz0. Repeatable
+    /// claude-code, oz0, codex, hermes, zcode or agent-plugin. Repeatable
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',')]
     pub targets: Vec<Target>,
 

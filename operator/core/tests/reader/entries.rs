@@ -41,7 +41,8 @@ fn without_a_manifest_the_entry_is_the_manifest() {
     let kit = Kit::default().folder("dir").server(json!({"command": "db"})).entry(fields);
     assert_eq!(kit.labels(), ["lsp:go", "mcp:db", "mcp:wiki"]);
     assert_says(kit.warnings(), "it is named kit after its marketplace entry");
-    assert_eq!(kit.artifact().unversioned(), json!({"name": "kit", "version": "2"}));
+    assert_eq!(kit.artifact().unversioned(), json!({"name": "kit"}));
+    assert_says(kit.artifact().text(MANIFEST), "\"2+");
     assert_eq!(kit.artifact().parsed(".lsp.json"), language);
     assert_eq!(Kit::default().files(&["README.md"]).entry(json!({"lspServers": language})).labels(), ["lsp:go"]);
 }

@@ -83,9 +83,9 @@ fn a_guard_stays_in_claude_codes_form_within_the_runners_time() {
 }
 
 #[test]
-fn a_matcher_spells_a_function_as_hermes_does() {
+fn a_matcher_keeps_claude_codes_name_for_a_tool() {
     let out = kit().guarded("mcp__plugin_kit_my-db__drop-table", command("x")).to(Hermes);
-    assert_eq!(out.guard()["matcher"], "mcp__plugin_kit_my-db__drop_table");
+    assert_eq!(out.guard()["matcher"], "mcp__plugin_kit_my-db__drop-table");
 }
 
 #[test]

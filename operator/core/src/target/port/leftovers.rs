@@ -39,7 +39,7 @@ impl Port<'_> {
             !self.written.contains(path) && (is_loaded(&paths::fold(path), file) || loads(path))
         });
         for (path, _) in strays.filter(|(path, _)| !reported.contains(path.as_str())) {
-            let why = format!("{client} or another client could load it, and it is no part of the plugin");
+            let why = "a client could load it from the artifact, and it is no part of the plugin";
             self.out.warnings.push(Warning::lost(Place::file(&path), &path, why));
         }
         let has_themes = plugin.layout.contains_key(&Component::Theme) || paths::exists(&self.out.files, "themes");

@@ -11,7 +11,7 @@ const OF_PLUGIN: &str = "mcp__plugin_";
 pub(in crate::target) enum Tools {
     /// As Claude Code does, and its matchers are JavaScript too.
     Alike,
-    /// Only these of Claude's own, and MCP tools with `_` for `-` in the function.
+    /// Only these of Claude's own, and MCP tools as Claude Code names them.
     Adapted(&'static [&'static str]),
     /// Only these of Claude's own, and MCP tools as `mcp__PLUGIN_SERVER__FUNCTION` with `_` for every `-`.
     Prefixed(&'static [&'static str]),
@@ -38,8 +38,8 @@ impl Port<'_> {
         let (client, written) = (self.client, written.replace(from, to));
         let (seen, matcher) = match tools {
             Tools::Alike => return Ok(written),
-            Tools::Adapted(seen) => (seen, respelled(&written, in_function)),
-            Tools::Prefixed(seen) => (seen, respelled(&written, |word| word.replace(OF_PLUGIN, MCP).replace('-', "_"))),
+            Tools::Adapted(seen) => (seen, written.clone()),
+            Tools::Prefixed(seen) => (seen, prefixed(&written)),
         };
         if matches_all(&written) {
             if !seen.contains(&"Edit") {
@@ -82,21 +82,12 @@ impl Port<'_> {
     }
 }
 
-fn in_function(word: &str) -> String {
-    let server_end = match word.strip_prefix(MCP) {
-        Some(rest) => rest.find("__").map_or(word.len(), |at| MCP.len() + at),
-        None => word.find("__").unwrap_or(0),
-    };
-    let (server, function) = word.split_at(server_end);
-    format!("{server}{}", function.replace('-', "_"))
-}
-
-/// Rewrites each name in a matcher. What stands in a character class is no name.
-fn respelled(matcher: &str, spell: impl Fn(&str) -> String) -> String {
+/// The matcher for [`Tools::Prefixed`]. A dash in a character class is no part of a name.
+fn prefixed(matcher: &str) -> String {
     let (mut respelled, mut in_class) = (String::new(), false);
     for piece in matcher.split_inclusive(|letter| !is_name_letter(letter)) {
         let (word, after) = piece.split_at(piece.trim_end_matches(|letter| !is_name_letter(letter)).len());
-        respelled.push_str(&if in_class { word.to_owned() } else { spell(word) });
+        respelled.push_str(&if in_class { word.to_owned() } else { word.replace(OF_PLUGIN, MCP).replace('-', "_") });
         respelled.push_str(after);
         in_class = after == "[" || in_class && after != "]";
     }
