@@ -123,11 +123,11 @@ impl Lines {
         Some((block, path.len()))
     }
 
-    /// The lines of each key or item, without the comments that follow it.
+    /// The lines of each key or item, without the comments that stand between them.
     fn children(&self, block: &Block) -> Vec<Range<usize>> {
         let text = |number: usize| self.0[number].trim();
         let is_item = |number: usize| text(number) == "-" || text(number).starts_with("- ");
-        let content = block.body.clone().filter(|it| !matches!(text(*it), "" | "---") && !text(*it).starts_with('#'));
+        let content = block.body.clone().filter(|it| !matches!(text(*it), "" | "---"));
         let mut children: Vec<Range<usize>> = Vec::new();
         for number in content {
             match children.last_mut() {
@@ -137,6 +137,8 @@ impl Lines {
                 {
                     last.end = number + 1;
                 }
+                // A comment that is indented further went with the child, since it may be the end of a long text.
+                _ if text(number).starts_with('#') => {}
                 _ => children.push(number..number + 1),
             }
         }
