@@ -15,11 +15,11 @@ from harness.git_server import GitServer
 from harness.installs import Install
 from harness.operator_process import Operator
 from harness.paths import plugate
-from harness.scripted_model import ScriptedModel
 from harness.tenant import READER, Tenant
 from harness.workstation import Workstation
 
 SKILL = "review-checklist"
+LOADED = {"the skill", "the guard"}
 OWN_SETTINGS = {
     ".claude/settings.json": text_file('{\n    "theme": "dark"\n}\n'),
     ".codex/config.toml": text_file('# Mine.\nmodel = "own"  # Keep.\n'),
@@ -53,7 +53,7 @@ class Pod(Workstation):
         self._command += [f"--home={self.home}", "--output=json"]
 
     def start(self, target: str) -> None:
-        self._command.append(f"--target={target}")
+        self._target = target
         assert self._sync() == ["review-kit"]
         self.mount_settings(self._folder)
 
@@ -61,8 +61,19 @@ class Pod(Workstation):
         install.edit(acceptInventory=None).expect("InventoryNotAccepted")
         assert self._sync() == []
 
+    def conversation(self) -> set[str]:
+        """What shows when the model asks for a command that the guard takes for a force-push."""
+        ran = self.project / "ran"
+        heard = self.converse(self._target, f"touch {ran} # git push --force")
+        signs = {
+            "the skill": SKILL in heard,
+            "the guard": "review-kit: use --force-with-lease" in heard,
+            "the command ran": ran.exists(),
+        }
+        return {sign for sign, shows in signs.items() if shows}
+
     def _sync(self) -> list[str]:
-        report = json.loads(run(*self._command, env={}).stdout)
+        report = json.loads(run(*self._command, f"--target={self._target}", env={}).stdout)
         return [plugin["name"] for plugin in report["plugins"]]
 
 
@@ -72,58 +83,41 @@ def pod(install: Install, operator: Operator, tenant: Tenant, tmp_path: Path) ->
 
 
 def test_claude_code_loads_the_set_and_obeys_its_guard(pod: Pod, install: Install) -> None:
-    ran = pod.project / "ran"
-    command = f"touch {ran} # git push --force"
     pod.start("claude-code")
     assert "Connected" in pod.claude("mcp", "list").partition("plugin:review-kit:diffstat")[2]
-    with ScriptedModel(command) as model:
-        pod.converse(model)
-    assert f"review-kit:{SKILL}" in "".join(model.requests)
-    assert "--force-with-lease" in json.dumps(model.results)
-    assert not ran.exists()
+    assert pod.conversation() == LOADED
     assert "disable" in pod.claude("--plugin-dir", REVIEW_KIT, "plugin", "list", exit_code=1)
 
     pod.withdraw(install)
     assert "diffstat" not in pod.claude("mcp", "list")
-    with ScriptedModel(command) as model:
-        pod.converse(model)
-    assert SKILL not in "".join(model.requests)
-    assert ran.exists()
+    assert pod.conversation() == {"the command ran"}
 
 
-def test_codex_loads_the_set(pod: Pod, install: Install) -> None:
+def test_codex_loads_the_set_and_obeys_its_guard(pod: Pod, install: Install) -> None:
     pod.start("codex")
     (plugin,) = json.loads(pod.codex("plugin", "list", "--json"))["installed"]
     assert (plugin["name"], plugin["enabled"]) == ("review-kit", True)
     assert "review-kit-diffstat" in pod.codex("mcp", "list", "--json")
-    assert SKILL in pod.codex("debug", "prompt-input")
+    assert pod.conversation() == LOADED
     other = {".agents/plugins/marketplace.json": json_file({"name": "other", "plugins": []})}
-    refusal = pod.codex("plugin", "marketplace", "add", write_folder(pod.project, other), exit_code=1)
-    assert "not allowed" in refusal
+    folder = write_folder(pod.project / "other", other)
+    assert "not allowed" in pod.codex("plugin", "marketplace", "add", folder, exit_code=1)
 
     pod.withdraw(install)
     assert "diffstat" not in pod.codex("mcp", "list", "--json")
-    assert SKILL not in pod.codex("debug", "prompt-input")
+    assert pod.conversation() == {"the command ran"}
 
 
 def test_hermes_loads_the_set_and_obeys_its_guard(pod: Pod, install: Install) -> None:
-    def call(command: str) -> str:
-        payload = pod.project / "call.json"
-        payload.write_text(json.dumps({"args": {"command": command}}))
-        return pod.hermes("hooks", "test", "pre_tool_call", "--payload-file", payload)
-
     pod.start("hermes")
     assert SKILL in pod.hermes("skills", "list")
     assert "Tools discovered: 1" in pod.hermes("mcp", "test", "review-kit-diffstat")
-    assert '"action": "block", "message": "review-kit: use' in call("git push --force")
-    allowed = call("git push")
-    assert "exit=0" in allowed
-    assert "block" not in allowed
+    assert pod.conversation() == LOADED
 
     pod.withdraw(install)
     assert SKILL not in pod.hermes("skills", "list")
     assert "diffstat" not in pod.hermes("mcp", "list")
-    assert "No shell hooks" in call("git push --force")
+    assert "No shell hooks" in pod.hermes("hooks", "list")
 
 
 def test_a_laptop_keeps_its_own_settings_and_can_undo(

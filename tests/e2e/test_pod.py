@@ -23,7 +23,9 @@ def test_the_example_pod_follows_its_set(
     install = tenant.install(repository, "review-kit")
     install.accept()
     tenant.add_reader()
-    cluster.kubectl("label", "ns", tenant.namespace, "pod-security.kubernetes.io/enforce=restricted")
+    cluster.kubectl(
+        "label", "ns", tenant.namespace, "pod-security.kubernetes.io/enforce=restricted"
+    )
     tenant.kubectl("apply", "-f", EXAMPLES / "pod/pod.yaml")
     tenant.kubectl("wait", "pluginset/reviewers", "--for=jsonpath={.status.revision}")
     pod = cluster.api.get(f"/api/v1/namespaces/{tenant.namespace}/pods/reviewer")["spec"]

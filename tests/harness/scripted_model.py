@@ -10,37 +10,42 @@ from harness.loopback import LoopbackServer, Reply
 
 
 class ScriptedModel(LoopbackServer):
-    """Speaks Anthropic's Messages API, streamed."""
+    """Streams in the APIs that Claude Code, Codex and Hermes speak."""
 
     def __init__(self, command: str) -> None:
         self._command = command
-        self.requests: list[str] = []
-        self.results: list[Json] = []
+        self._is_asked = False
+        # All that the client sent: its prompt, and then what came of the command.
+        self.heard = ""
         super().__init__()
 
     def answer(self, path: str, headers: Message, body: bytes) -> Reply:
-        if path.partition("?")[0] != "/v1/messages":
+        apis = {"/v1/messages": _messages, "/v1/responses": _responses}
+        api = {**apis, "/v1/chat/completions": _chat}.get(path.partition("?")[0])
+        if not api:
             return Reply(404)
-        self.requests.append(body.decode())
-        request = json.loads(body)
-        contents = (message["content"] for message in request["messages"])
-        blocks = [block for content in contents if isinstance(content, list) for block in content]
-        results = [block for block in blocks if block["type"] == "tool_result"]
-        self.results += results
-        if results or all(tool["name"] != "Bash" for tool in request.get("tools", [])):
-            return _stream({"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."})
-        arguments = json.dumps({"command": self._command})
-        return _stream(
-            {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}},
-            {"type": "input_json_delta", "partial_json": arguments},
-        )
+        self.heard += body.decode()
+        asks = bool(json.loads(body).get("tools")) and not self._is_asked
+        self._is_asked |= asks
+        text = "".join(map(_event, api(self._command if asks else None)))
+        return Reply(200, text.encode(), {"Content-Type": "text/event-stream"})
 
 
-def _stream(block: Json, delta: Json) -> Reply:
+def _event(event: Json) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def _messages(command: str | None) -> list[Json]:
+    block: Json = {"type": "text", "text": ""}
+    delta = {"type": "text_delta", "text": "Done."}
+    if command:
+        block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted"}
-    reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
-    events: list[Json] = [
+    reason = "tool_use" if command else "end_turn"
+    return [
         {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
@@ -48,5 +53,24 @@ def _stream(block: Json, delta: Json) -> Reply:
         {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
         {"type": "message_stop"},
     ]
-    text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-    return Reply(200, text.encode(), {"Content-Type": "text/event-stream"})
+
+
+def _responses(command: str | None) -> list[Json]:
+    text = {"type": "output_text", "text": "Done."}
+    item: Json = {"type": "message", "role": "assistant", "content": [text]}
+    if command:
+        call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+        item = {"type": "function_call", "call_id": "call_1", **call}
+    return [
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "resp_1"}},
+    ]
+
+
+def _chat(command: str | None) -> list[Json]:
+    delta: Json = {"content": "Done."}
+    if command:
+        call = {"name": "terminal", "arguments": json.dumps({"command": command})}
+        delta = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": call}]}
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if command else "stop"}
+    return [{"id": "chat_1", "model": "scripted", "choices": [choice]}]

@@ -42,10 +42,24 @@ class Workstation:
     def hermes(self, *arguments: str | Path) -> str:
         return self._run(clients.hermes(), *arguments)
 
-    def converse(self, model: ScriptedModel) -> str:
-        """One turn of Claude Code, which may run any shell command that its hooks let through."""
-        variables = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
-        return self._run(tools.claude_code(), "-p", "Go.", "--allowedTools=Bash", online=variables)
+    def converse(self, client: str, command: str) -> str:
+        """What the model hears in a turn in which only a hook can stop its command."""
+        with ScriptedModel(command) as model:
+            # The model is the proxy too, and turns away whatever else the client wants to reach.
+            env = {"HTTPS_PROXY": model.url, "HTTP_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
+            if client == "claude-code":
+                env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
+                self._run(tools.claude_code(), "-p", "Go.", "--allowedTools=Bash", online=env)
+            elif client == "codex":
+                provider = f'model_providers.own={{name="own", base_url="{model.url}/v1"}}'
+                settings = ["-c", provider, "-c", "model_provider=own", "--model=scripted"]
+                flags = ["--skip-git-repo-check", "--sandbox=danger-full-access"]
+                self._run(clients.codex(), "exec", *settings, *flags, "Go.", online=env)
+            else:
+                env |= {"CUSTOM_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": "none"}
+                flags = ["--provider=custom", "--model=scripted", "--yolo", "--quiet"]
+                self._run(clients.hermes(), "chat", *flags, "--query=Go.", online=env)
+        return model.heard
 
     def _run(
         self, *command: str | Path, exit_code: int = 0, online: dict[str, str] | None = None

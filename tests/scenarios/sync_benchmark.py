@@ -32,10 +32,12 @@ def timed(stack: Stack, install: Callable[[Call, Path], int]) -> tuple[float, in
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
 
-    def call(*command: str | Path) -> str:
+    def call(*command: str | Path, may_fail: bool = False) -> str:
         result = subprocess.run(command, env=env, cwd=project, capture_output=True, text=True)
-        if result.returncode:
-            raise SystemExit(f"{command[0]} failed:\n{result.stdout[-2000:]}{result.stderr[-2000:]}")
+        if result.returncode and not may_fail:
+            raise SystemExit(
+                f"{command[0]} failed:\n{result.stdout[-2000:]}{result.stderr[-2000:]}"
+            )
         return result.stdout
 
     start = time.monotonic()
@@ -69,9 +71,10 @@ def compare(stack: Stack, source: Path, folder: str) -> None:
 
     def by_claude(call: Call, _: Path) -> int:
         call(claude, "plugin", "marketplace", "add", checkout)
-        for name in names:
-            call(claude, "plugin", "install", f"{name}@{catalog['name']}")
-        return len(names)
+        # It refuses a few plugins that plugate mends, and those are not counted.
+        ids = (f"{name}@{catalog['name']}" for name in names)
+        answers = [call(claude, "plugin", "install", each, may_fail=True) for each in ids]
+        return sum("Successfully installed" in answer for answer in answers)
 
     def by_apm(call: Call, project: Path) -> int:
         manifest = {"name": "all", "version": "1.0.0", "dependencies": {"apm": [*map(str, paths)]}}

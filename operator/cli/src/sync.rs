@@ -98,7 +98,7 @@ pub(crate) struct Sync {
     #[arg(long, value_name = "FILE", help_heading = "Reaching the operator")]
     ca_file: Option<PathBuf>,
 
-    /// Send the token to this host over plain http. Loopback needs no leave. Repeatable
+    /// Admit plain http for this host, as it is for loopback. Repeatable
     #[arg(long, value_name = "HOST[:PORT]", help_heading = "Reaching the operator")]
     allow_host: Vec<AllowedHost>,
 }
