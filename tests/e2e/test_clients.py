@@ -156,7 +156,7 @@ def test_a_laptop_keeps_its_own_settings_and_can_undo(
 
 
 @pytest.mark.usefixtures("install")
-def test_a_client_certificate_is_traded_for_a_token(
+def test_a_kubeconfig_may_have_a_certificate_or_a_credential_plugin(
     cluster: Cluster, tenant: Tenant, tmp_path: Path
 ) -> None:
     config = json.loads(cluster.write_kubeconfig("person", "", tenant.namespace).read_text())
@@ -173,4 +173,12 @@ def test_a_client_certificate_is_traded_for_a_token(
     refusal = run(plugate(), "sync", "--service-account=absent", env=env, exit_code=1).stderr
     assert f"ServiceAccount {tenant.namespace}/absent" in refusal
     assert "review-kit" in run(plugate(), "sync", f"--service-account={READER}", env=env).stdout
+    assert "1 plugin of" in run(plugate(), "sync", env=env).stdout
+
+    version = {"apiVersion": "client.authentication.k8s.io/v1"}
+    credential = {**version, "kind": "ExecCredential", "status": {"token": cluster.api.token}}
+    plugin = {"command": "/bin/echo", "args": [json.dumps(credential)], "interactiveMode": "Never"}
+    config["users"][0]["user"] = {"exec": {**version, **plugin}}
+    kubeconfig.write_text(json.dumps(config))
+    tenant.kubectl("delete", "serviceaccount", READER)
     assert "1 plugin of" in run(plugate(), "sync", env=env).stdout
