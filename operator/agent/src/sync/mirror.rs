@@ -125,6 +125,10 @@ impl Difference<'_> {
             let cleared = disk::remove(&stage);
             if swapped.is_err() {
                 // On a full disk, too, what is withdrawn must go.
+                let is_in_plugin = |path: &str| layout.roots.iter().any(|root| Path::new(path).starts_with(root));
+                if !self.files.iter().any(|(path, _)| is_in_plugin(path)) {
+                    return self.mend(folder);
+                }
                 self.remove_extra(folder)?;
             }
             swapped.and(cleared)?;
