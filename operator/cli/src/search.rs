@@ -87,12 +87,13 @@ impl Search {
         let found = listed.into_iter().map(|listed| {
             let field = |key: &str| listed.server[key].as_str().map(String::from);
             let deleted = (listed.status == Status::Deleted).then(|| "the registry has deleted it".to_owned());
+            let cause = deleted.or(mcp_registry::can_install(&listed.server).err());
             Found {
                 name: field("name").unwrap_or_default(),
                 version: field("version"),
                 description: field("description"),
                 is_deprecated: listed.status == Status::Deprecated,
-                obstacle: deleted.or(mcp_registry::can_install(&listed.server).err()),
+                obstacle: cause.map(|cause| format!("the server cannot be installed: {cause}")),
             }
         });
         Ok(found.collect())
@@ -143,7 +144,7 @@ fn table(found: &[Found]) -> String {
             shown(description, DESCRIPTION_BYTES)
         );
         if let Some(obstacle) = &found.obstacle {
-            let _ = writeln!(out, "  {BAD}cannot be installed:{BAD:#} {}", shown(obstacle, 400));
+            let _ = writeln!(out, "  {BAD}{}{BAD:#}", shown(obstacle, 400));
         }
     }
     out

@@ -96,7 +96,15 @@ impl Visit<'_> {
         };
         let limits = plugate_sources::Limits { bytes: *room, ..self.fetcher.limits };
         let bundle = off_thread(move || Ok(plugate_sources::unpack(&bytes, &limits)?)).await;
-        let bundle = bundle.map_err(|failure| Failure::new(failure.reason, format!("{}: {failure}", float.key())))?;
+        let bundle = bundle.or_else(|failure| {
+            let cause = format!("{}: {failure}", float.key());
+            if failure.reason != Reason::InvalidPlugin {
+                return Err(Failure::new(failure.reason, cause));
+            }
+            // Like any other broken server, it is listed and left out, and the rest of the plugin installs.
+            tree.notices.push(cause);
+            Ok(Tree::default())
+        })?;
         *room = room.saturating_sub(bundle.files.values().map(|file| file.bytes().len() as u64).sum());
         tree.bundles.insert(name.clone(), bundle);
         Ok(())

@@ -14,7 +14,7 @@ use url::Url;
 
 use super::digest_of;
 use crate::Error;
-use crate::ErrorKind::InvalidSpec;
+use crate::ErrorKind::FetchFailed;
 
 /// GitHub refuses a claim from the future, and one that ends more than ten minutes ahead by its own clock.
 const CLOCK_DRIFT: Duration = Duration::from_mins(1);
@@ -56,7 +56,7 @@ impl App {
         let text = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
         let mut signature = vec![0; self.key.public_modulus_len()];
         self.key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), text.as_bytes(), &mut signature).map_err(|_| {
-            InvalidSpec.because("the Secret's `githubAppPrivateKey` cannot sign; make a new key for the App")
+            FetchFailed.because("the Secret's `githubAppPrivateKey` cannot sign; make a new key for the App")
         })?;
         Ok(format!("{text}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
     }

@@ -12,7 +12,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use crate::ErrorKind::{FetchFailed, InvalidSpec};
+use crate::ErrorKind::FetchFailed;
 use crate::credentials::{App, Installation, Login};
 use crate::http::{Access, Client, Request, host_of};
 use crate::limits::MIB;
@@ -76,7 +76,7 @@ fn api_of(repository: &Url, given: Option<&Url>) -> Result<Url, Error> {
         (Ok(usual), Some(given)) if given.origin() == usual.origin() && given.authority() == usual.authority() => {
             Ok(given.clone())
         }
-        _ => Err(InvalidSpec.because(format!(
+        _ => Err(FetchFailed.because(format!(
             "the Secret's `githubAppBaseURL` is not the API of {}, and the App signs in nowhere else; \
              remove the key, or correct it",
             host_of(repository)

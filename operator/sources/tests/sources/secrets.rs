@@ -68,7 +68,7 @@ async fn a_github_app_signs_in_only_to_the_api_of_the_named_host() {
     let location = at(&server.url(), "");
     let elsewhere =
         app(&[("githubAppInstallationID", "42"), ("githubAppBaseURL", &format!("{}/api/v3", other.origin))]);
-    fails(newest(&sources(), &location, &elsewhere).await, InvalidSpec, "`githubAppBaseURL` is not the API");
+    fails(newest(&sources(), &location, &elsewhere).await, FetchFailed, "`githubAppBaseURL` is not the API");
     assert!(other.seen().is_empty());
     let unknown = app(&[("githubAppInstallationID", "43")]);
     fails(newest(&sources(), &location, &unknown).await, FetchFailed, "check `githubAppInstallationID`");

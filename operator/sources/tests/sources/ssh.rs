@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use plugate_sources::ErrorKind::{FetchFailed, HostDenied, InvalidSpec, LimitExceeded, RevisionUnavailable};
+use plugate_sources::ErrorKind::{FetchFailed, HostDenied, LimitExceeded, RevisionUnavailable};
 use plugate_sources::{Config, Credentials, GitUrl, HostRule, Limits, Revision, Sources};
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
@@ -70,7 +70,7 @@ async fn a_host_whose_key_is_missing_revoked_or_wrong_is_not_signed_in_to() {
     let mend = format!("`ssh-keyscan -p {port} 127.0.0.1`");
     let revoked = format!("{}@revoked * {key}", sshd.known_hosts());
     for file in [String::new(), format!("127.0.0.1 {key}"), format!("*,!*:{port} {key}"), revoked] {
-        fails(newest(&sources(), &location, &knowing(&file)).await, InvalidSpec, &mend);
+        fails(newest(&sources(), &location, &knowing(&file)).await, FetchFailed, &mend);
     }
     let wrong = knowing(&format!("* {}", public_key(9)));
     assert!(fails(newest(&sources(), &location, &wrong).await, FetchFailed, &mend).contains("impostor"));
@@ -83,11 +83,10 @@ async fn a_key_that_is_missing_unreadable_or_refused_gets_its_mend() {
     let sshd = Sshd::start(&repo, "v2").await;
     let (location, sources) = (at(&sshd.url, ""), sources());
     newest(&sources, &location, &knowing(&sshd.known_hosts())).await.unwrap();
-    fails(newest(&sources, &location, &none()).await, InvalidSpec, "`identity` and `known_hosts`");
-    for (key, kind, words) in [("hunter2", InvalidSpec, "is not an Ed25519"), (&private_key(9), FetchFailed, "took no")]
-    {
+    fails(newest(&sources, &location, &none()).await, FetchFailed, "`identity` and `known_hosts`");
+    for (key, words) in [("hunter2", "is not an Ed25519"), (&private_key(9), "took no")] {
         let credentials = secret(&[("identity", key), ("known_hosts", &sshd.known_hosts())]).unwrap();
-        fails(sources.tree(&location, &commit(&repo.head()), &credentials).await, kind, words);
+        fails(sources.tree(&location, &commit(&repo.head()), &credentials).await, FetchFailed, words);
     }
 }
 

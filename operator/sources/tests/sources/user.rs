@@ -5,7 +5,7 @@ use std::future::ready;
 use std::process::Command;
 
 use plugate_core::Tree;
-use plugate_sources::ErrorKind::{FetchFailed, InvalidSpec};
+use plugate_sources::ErrorKind::FetchFailed;
 use plugate_sources::{Config, Credentials, Error, Location, Origin, Registries, Sources, User};
 use tempfile::TempDir;
 
@@ -81,7 +81,7 @@ async fn ssh_takes_the_users_keys_and_known_hosts() {
     let sshd = Sshd::start(&repo, "v2").await;
     let keys = [(".ssh/id_ed25519", private_key(9)), (".ssh/id_rsa", private_key(USER_KEY))];
     let keys = keys.each_ref().map(|(path, key)| (*path, key.as_str()));
-    fails(Home::with(&keys).read(&sshd.url).await, InvalidSpec, "~/.ssh/known_hosts");
+    fails(Home::with(&keys).read(&sshd.url).await, FetchFailed, "~/.ssh/known_hosts");
     let home = Home::with(&[keys[0], keys[1], (".ssh/known_hosts", &sshd.known_hosts())]);
     assert_eq!(paths(&home.read(&sshd.url).await.unwrap()), ["a"]);
 }

@@ -9,7 +9,7 @@ use russh::keys::ssh_key::Kdf;
 use russh::keys::{Algorithm, HashAlg, PrivateKey, PrivateKeyWithHashAlg, decode_secret_key};
 
 use crate::Error;
-use crate::ErrorKind::InvalidSpec;
+use crate::ErrorKind::FetchFailed;
 use crate::credentials::{Ssh, SshKeys};
 
 /// A key says how much work its passphrase takes, and no deadline can stop that work. 16 or 24 is usual.
@@ -26,7 +26,7 @@ impl Keys {
         Ok(match &ssh.keys {
             SshKeys::Secret { identity, passphrase } => {
                 let key = decode(identity, passphrase.as_deref());
-                let key = key.map_err(|fault| InvalidSpec.because(format!("the Secret's `identity` {fault}")))?;
+                let key = key.map_err(|fault| FetchFailed.because(format!("the Secret's `identity` {fault}")))?;
                 Self { agent: None, private: vec![key] }
             }
             // A key with a passphrase serves through the agent, or not at all.

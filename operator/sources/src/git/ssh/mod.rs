@@ -14,7 +14,7 @@ use url::Url;
 
 use self::keys::Keys;
 use self::known_hosts::{HostKeys, bare_host};
-use crate::ErrorKind::{FetchFailed, InvalidSpec};
+use crate::ErrorKind::FetchFailed;
 use crate::credentials::SshKeys;
 use crate::error::{root_cause, shown};
 use crate::http::{Client, Deadline, Meter, host_of, port_of};
@@ -40,7 +40,8 @@ impl Plan {
     /// This blocks.
     pub fn new(repository: &GitUrl, credentials: &Credentials) -> Result<Self, Error> {
         let url = repository.as_url();
-        let refuse = |why: &str| Err(InvalidSpec.because(format!("{repository} uses SSH, {why}")));
+        // The Secret is at fault and not the spec, so this is tried again when the Secret changes.
+        let refuse = |why: &str| Err(FetchFailed.because(format!("{repository} uses SSH, {why}")));
         let Some(ssh) = credentials.ssh() else {
             return refuse("which needs `identity` and `known_hosts` in the Secret that source.secretRef names");
         };
