@@ -15,7 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -203,9 +203,11 @@ def differing(subject: str, ours: Parts, theirs: Parts) -> Iterator[str]:
             yield f"{key} of {subject}: only plugate has {extra}, only Claude Code {missing}"
 
 
-def check(plugate: Path, claude: Path, scratch: Path, outcome: Outcome) -> None:
+def check(
+    plugate: Path, claude: Path, scratch: Path, outcome: Outcome, flags: Sequence[str]
+) -> None:
     def plugate_says(*arguments: str | Path) -> str:
-        result = run(plugate, *arguments, home=scratch)
+        result = run(plugate, *arguments, *flags, home=scratch)
         if result.returncode != 0:
             raise Failure(
                 f"plugate {arguments[0]} exits {result.returncode}: {result.stderr.strip()}"
@@ -248,14 +250,16 @@ def served(items: list[Json]) -> list[Json]:
     return [item for item in items if not item.get("unused")]
 
 
-def compare(plugate: Path, claude: Path, folders: Iterable[Path]) -> list[Outcome]:
-    """Compares every plugin below `folders`."""
+def compare(
+    plugate: Path, claude: Path, folders: Iterable[Path], flags: Sequence[str] = ()
+) -> list[Outcome]:
+    """Compares every plugin below `folders`. `flags` say where plugate finds what floats."""
 
     def compare_one(plugin: Path) -> Outcome:
         outcome = Outcome(plugin)
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                check(plugate.resolve(), claude.resolve(), Path(scratch), outcome)
+                check(plugate.resolve(), claude.resolve(), Path(scratch), outcome, flags)
             except Failure as failure:
                 outcome.differences.append(str(failure))
         return outcome

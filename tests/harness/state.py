@@ -106,4 +106,4 @@ class State:
         digest = re.search(r"acceptInventory: (sha256:[0-9a-f]{64})\b", self.ready.message)
         assert ref, f"no ref to commit in: {self.ready.message}"
         assert digest, f"no digest to commit in: {self.ready.message}"
-        return {"ref": ref[1], "acceptInventory": digest[1]}
+        return {"ref": ref[1].strip('"'), "acceptInventory": digest[1]}

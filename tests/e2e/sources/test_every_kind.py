@@ -13,9 +13,9 @@ from harness.cli import cli, cli_json
 from harness.files import (
     Files,
     changed_hook,
-    text_file,
     read_folder,
     review_kit,
+    text_file,
     under,
     write_folder,
 )

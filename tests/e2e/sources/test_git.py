@@ -33,7 +33,7 @@ def both_read_the_kit(
     assert state.candidate.digest == digest_in(preview) == inventory_of(review_kit())
 
 
-def test_no_key_is_offered_to_a_host_whose_own_key_is_unknown_or_changed(
+def test_ssh_needs_the_hosts_own_key_and_goes_on_once_the_secret_has_it(
     stack: Stack, site: WebServer, sshd: Sshd, tenant: Tenant, tmp_path: Path
 ) -> None:
     source = {"git": sshd.url(site.repository("kit", review_kit()))}
@@ -47,6 +47,9 @@ def test_no_key_is_offered_to_a_host_whose_own_key_is_unknown_or_changed(
         "key" in install(tenant, "stranger", source, stranger).expect("FetchFailed").ready.message
     )
     assert sshd.sign_ins() == 0
+
+    tenant.edit_secret("unknown", sshd.secret)
+    tenant.existing("unknown").becomes(REFUSED)
 
 
 def test_a_commit_that_the_server_will_not_give_by_id_is_found_in_the_history(

@@ -122,7 +122,10 @@ def test_a_bundle_is_unpacked_and_one_named_by_url_is_locked(
 
     url = site.put("/far.mcpb", bundle("far", "// far"))
     files = {
-        MANIFEST: json_file({"name": "bundled", "mcpServers": ["./near.mcpb", url]}),
+        MANIFEST: json_file(
+            {"name": "bundled", "mcpServers": ["./near.mcpb", "./broken.mcpb", url]}
+        ),
+        "broken.mcpb": text_file("No archive"),
         "near.mcpb": File(bundle("near", "// near")),
     }
     repository = site.repository("bundled", files)
@@ -132,7 +135,9 @@ def test_a_bundle_is_unpacked_and_one_named_by_url_is_locked(
     pins = {f"bundle:{url}": digest_of(site.files["/far.mcpb"])}
     assert state.installed["pins"] == pins
     assert digest_in(cli_json("preview", repository.url, *allow(site))) == state.installed.digest
+    assert "does not carry over: mcp:bundle:broken.mcpb" in warnings(state)
     served = tenant.download(state)
+    assert "broken.mcpb" not in served
     for name, server in served_servers(tenant, state).items():
         script = server["args"][0].removeprefix("${CLAUDE_PLUGIN_ROOT}/")
         assert served[script].content.decode() == f"// {name}"

@@ -33,7 +33,12 @@ class Verdaccio:
             "web": {"enable": False},
         }
         (folder / "config.yaml").write_text(json.dumps(config))
-        command = [str(sources.program("node")), str(sources.verdaccio()), "-c", f"{folder}/config.yaml"]
+        command = [
+            str(sources.program("node")),
+            str(sources.verdaccio()),
+            "-c",
+            f"{folder}/config.yaml",
+        ]
         process = sandbox.start(command, {"HOME": str(folder)}, folder / "log")
         process.wait_until(lambda: web.get(f"{self.url}/-/ping").code == 200)
         user = {"name": "ci", "password": "correct-horse"}

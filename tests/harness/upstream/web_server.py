@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import select
 import socket
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 from harness.api import Json
 from harness.certificates import Authority
 from harness.git_server import GitServer, Request, _Handler
+from harness.tunnel import relay
 
 
 @dataclass(frozen=True)
@@ -90,12 +90,7 @@ class _WebHandler(_Handler):
         self.end_headers()
         self.close_connection = True
         with socket.create_connection(("127.0.0.1", targets[0].server_port)) as far:
-            other = {far: self.connection, self.connection: far}
-            while True:
-                for end in select.select(list(other), [], [])[0]:
-                    if not (data := end.recv(65536)):
-                        return
-                    other[end].sendall(data)
+            relay(self.connection, far)
 
     def _run_backend(self, body: bytes) -> None:
         if self.path in self.server.files:
