@@ -66,7 +66,7 @@ def test_a_config_map_of_files_or_of_one_archive_is_watched(
     apply(tenant, review_kit())
     for each in installs:
         each.becomes(REFUSED)
-        assert each.accept(pin=False).installed.digest == inventory_of(review_kit())
+        assert each.accept().installed.digest == inventory_of(review_kit())
 
     apply(tenant, changed_hook())
     for each in installs:
