@@ -11,10 +11,10 @@ python := PYTHONPATH=tests $(PYTHON)
 tool := $(python) -m harness.tools
 python_sources := tests examples
 
-.PHONY: help build release demo playground test unit e2e marketplace lint lint-rust lint-scripts crds
+.PHONY: help build release demo playground test unit e2e marketplace sync-benchmark lint lint-rust lint-scripts crds
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
 
 demo: build ## Take a plugin through refusal, acceptance and a changed hook, on a real API server
 	@PLUGATE="$(debug)" $(python) -m scenarios.demo
@@ -33,11 +33,14 @@ e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
 marketplace: release ## Time every plugin of a local repository: REPO=path [PLUGINS=plugins]
 	@PLUGATE="$(release)" $(python) -m scenarios.marketplace "$(REPO)" "$(PLUGINS)"
 
-ifneq ($(filter marketplace,$(MAKECMDGOALS)),)
+ifneq ($(filter marketplace sync-benchmark,$(MAKECMDGOALS)),)
 ifndef REPO
-$(error name a bare repository or a checkout: make marketplace REPO=path)
+$(error name a bare repository or a checkout: make $(MAKECMDGOALS) REPO=path)
 endif
 endif
+
+sync-benchmark: release ## Time a cold sync beside claude plugin install and apm install: REPO=path
+	@PLUGATE="$(release)" $(python) -m scenarios.sync_benchmark "$(REPO)" "$(PLUGINS)"
 
 lint: lint-rust lint-scripts ## Check formatting, lints and types
 
