@@ -124,7 +124,9 @@ impl Engine {
         };
         let Content { id, pins, notices } = once(&self.contents, key.clone(), fetch).await?;
         // What was resolved just now is no answer for whoever asks later, and a registry may delete an entry.
-        if snapshot.source.mcp_registry.is_some() || pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
+        // The key of a ConfigMap holds all its bytes.
+        let is_passing = snapshot.source.mcp_registry.is_some() || snapshot.source.config_map.is_some();
+        if is_passing || pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
             self.contents.invalidate(&key).await;
         }
         Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, notices })

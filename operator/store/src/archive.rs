@@ -9,7 +9,7 @@ use bytes::Bytes;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use plugate_core::{Digest, File, Files, Gap, Object, Tree};
+use plugate_core::{Digest, File, Files, Gap, Object, Tree, text};
 use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
 use zip::ZipWriter;
@@ -148,15 +148,32 @@ pub(crate) fn unpack(from: impl Read, folder: &Path) -> io::Result<()> {
     archive.unpack(folder)
 }
 
-pub(crate) fn files(artifact: impl Read) -> io::Result<Files> {
-    let mut archive = Archive::new(GzDecoder::new(artifact));
-    let files = archive.entries()?.map(|entry| {
+/// For one artifact, packed or not. It is twice what a plugin may have.
+pub const ARTIFACT_BYTES: u64 = 512 << 20;
+const ARTIFACT_FILES: usize = 100_000;
+
+/// The files of an artifact that nobody vouches for: regular ones, and nothing else. Their paths are not checked.
+pub fn artifact_files(packed: impl Read) -> io::Result<Files> {
+    let refuse = |cause: String| Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+    let too_large = || refuse(format!("it unpacks to over {ARTIFACT_FILES} files or {} MiB", ARTIFACT_BYTES >> 20));
+    let (mut archive, mut files) = (Archive::new(GzDecoder::new(packed).take(ARTIFACT_BYTES)), Files::new());
+    for entry in archive.entries()? {
         let (mut entry, mut bytes) = (entry?, Vec::new());
-        entry.read_to_end(&mut bytes)?;
-        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        Ok((path, File::new(bytes, entry.header().mode()? & 0o100 != 0)))
-    });
-    files.collect()
+        let path = String::from_utf8(entry.path_bytes().into_owned()).map_err(io::Error::other)?;
+        let shown = text::cut(&path, 200);
+        if !entry.header().entry_type().is_file() {
+            return refuse(format!("{shown} is no regular file"));
+        } else if files.contains_key(&path) {
+            return refuse(format!("it holds {shown} twice"));
+        } else if files.len() >= ARTIFACT_FILES || entry.size() >= ARTIFACT_BYTES {
+            return too_large();
+        } else if entry.read_to_end(&mut bytes)? as u64 != entry.size() {
+            return refuse(format!("it ends inside {shown}, or is over {} MiB", ARTIFACT_BYTES >> 20));
+        }
+        bytes.shrink_to_fit();
+        files.insert(path, File::new(bytes, entry.header().mode()? & 0o100 != 0));
+    }
+    if archive.into_inner().limit() == 0 { too_large() } else { Ok(files) }
 }
 
 pub(crate) fn zip(files: &Files) -> io::Result<Vec<u8>> {

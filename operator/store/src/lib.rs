@@ -20,7 +20,7 @@ use std::time::{Duration, SystemTime};
 
 use plugate_core::{Digest, Files, Tree};
 
-pub use crate::archive::Layer;
+pub use crate::archive::{ARTIFACT_BYTES, Layer, artifact_files};
 
 /// Something that the store holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -122,7 +122,7 @@ impl Store {
 
     pub fn artifact_files(&self, digest: Digest) -> Result<Option<Files>, Error> {
         let key = Key::Artifact(digest);
-        self.archive(key)?.map(archive::files).transpose().map_err(failed("read", &self.path(key)))
+        self.archive(key)?.map(archive::artifact_files).transpose().map_err(failed("read", &self.path(key)))
     }
 
     /// Writes an artifact's files into `folder`.

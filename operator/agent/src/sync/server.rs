@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 use url::{Host, Url};
 
-use super::archive::{self, Artifact};
+use super::archive::Artifact;
 use super::cluster::Cluster;
 use super::{Options, SetName};
 use crate::layout;
@@ -122,7 +122,11 @@ impl Server {
 
     pub async fn artifact(&self, Member { name, digest, size, .. }: Member) -> Result<Artifact> {
         let download = async {
-            ensure!(size <= archive::BYTES, "it is larger than {} MiB", archive::BYTES >> 20);
+            ensure!(
+                size <= plugate_store::ARTIFACT_BYTES,
+                "it is larger than {} MiB",
+                plugate_store::ARTIFACT_BYTES >> 20
+            );
             let request = self.request(&format!("{}.tar.gz", digest.hex())).await?.timeout(ARTIFACT_TIME);
             let packed = self.body(request.send().await.map_err(unreachable)?, size).await?;
             tokio::task::spawn_blocking(move || Artifact::read(packed, digest)).await?

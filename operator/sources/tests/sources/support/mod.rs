@@ -55,6 +55,9 @@ pub fn top(origin: Origin) -> Location {
     Location { origin, path: Default::default() }
 }
 
+/// Every listing of a test starts after it, and so may be used again.
+static FIRST_READ: std::sync::OnceLock<Instant> = std::sync::OnceLock::new();
+
 /// Also checks that the revision, written out, is a ref that pins it.
 pub async fn read(
     sources: &Sources,
@@ -63,9 +66,10 @@ pub async fn read(
     credentials: &Credentials,
 ) -> Result<(Revision, Tree), Error> {
     let reference = location.origin.reference(Some(reference))?;
+    let any_time = *FIRST_READ.get_or_init(Instant::now);
     let revision = match reference.id.clone() {
         Some(id) => Revision { name: reference.name.clone(), id },
-        None => sources.head(location, reference.name.as_deref(), credentials, tokio::time::Instant::now()).await?,
+        None => sources.head(location, reference.name.as_deref(), credentials, any_time).await?,
     };
     let mut tree = sources.tree(location, &revision, credentials).await?;
     tree.notices.extend(location.origin.notice(&reference, &revision));
