@@ -1,5 +1,5 @@
 # The first apply is refused, and the Ready condition's message gives two lines to put here:
-# `ref` with a commit, and `acceptInventory`.
+# a `ref` with a commit, in the place of this one, and `acceptInventory`.
 apiVersion: plugate.dev/v1alpha1
 kind: PluginInstall
 metadata:

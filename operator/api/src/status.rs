@@ -233,7 +233,7 @@ pub struct Inventory {
     pub digest: Digest,
     /// One for each way that the plugin runs code, reaches a host or gains permission.
     pub items: Vec<Item>,
-    /// Set when items were left out of this list: how many, and how to see them.
+    /// Set when items were left out of this list or cut short, and says how to see them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cut: Option<String>,
 }

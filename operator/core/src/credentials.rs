@@ -173,13 +173,18 @@ fn is_credential_header(name: &str) -> bool {
     ["authorization", "cookie", "-key", "-auth"].iter().any(|end| name.ends_with(end)) || is_credential_name(&name)
 }
 
-/// `GITHUB_TOKEN`, `clientSecret` and `--api-key` are; `MAX_TOKENS` and `TOKEN_FILE` are not.
+/// `GITHUB_TOKEN`, `clientSecret` and `--api-key` are; `MAX_TOKENS`, `TOKEN_FILE` and `SORT_KEY` are not.
 fn is_credential_name(name: &str) -> bool {
     const ENDS: [&str; 9] =
         ["token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey"];
+    const KEYS_OF_DATA: [&str; 9] =
+        ["sort", "partition", "primary", "foreign", "cache", "routing", "public", "project", "space"];
     let letters = name.to_ascii_lowercase().replace(['_', '-'], "");
+    let is_setting = name.starts_with("--no-")
+        || letters.ends_with("maxtoken")
+        || letters.strip_suffix("key").is_some_and(|kind| KEYS_OF_DATA.iter().any(|end| kind.ends_with(end)));
     letters.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        && !name.starts_with("--no-")
+        && !is_setting
         && (ENDS.iter().any(|end| letters.ends_with(end)) || ["_KEY", "_PAT"].iter().any(|end| name.ends_with(end)))
 }
 
@@ -219,6 +224,7 @@ mod tests {
         let written = json!({
             "headers": {"Authorization": "Bearer ${DOCS_TOKEN}", "X-Key": "$HOOK_KEY"},
             "env": {"USE_TOKEN": "true", "API_KEY": "", "GH_TOKEN": "${GH_TOKEN:-}", "SSH_KEY": "~/.ssh/id"},
+            "settings": {"MAX_TOKEN": "4096", "SORT_KEY": "name", "JIRA_PROJECT_KEY": "OPS"},
             "args": ["--no-token", "serve", "--token", "${TOKEN}"],
         });
         let declaration = Declaration::new(&written);

@@ -11,6 +11,8 @@ use crate::{Error, Object, placeholder, yaml};
 
 pub(crate) const FILE: &str = "oz0-plugin.yaml";
 pub(crate) const API_VERSION: &str = "oz0/v1";
+const AGENT_LIMITS: [&str; 3] = ["max_steps", "timeout", "max_cost_usd"];
+const AGENT_MODEL: [&str; 2] = ["use", "needs"];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -113,7 +115,7 @@ impl Overlay {
     }
 
     pub(crate) fn from_spec(fields: &Object) -> Result<Self, Error> {
-        let overlay = Self::deserialize(fields).map_err(|error| error.to_string());
+        let overlay = serde_path_to_error::deserialize(fields).map_err(|error| error.to_string());
         overlay.and_then(Self::checked).map_err(|cause| Error::InvalidSpec(format!("spec.overlay: {}", masked(&cause))))
     }
 
@@ -123,6 +125,16 @@ impl Overlay {
         }
         if self.harness.is_some() {
             return Err("an overlay cannot set `harness`; only the install opts in, with spec.harnessExtras".into());
+        }
+        // A misspelt limit would be written to the manifest, and limit nothing.
+        for (name, agent) in &self.agents {
+            for (field, given, known) in
+                [("limits", &agent.limits, &AGENT_LIMITS[..]), ("model", &agent.model, &AGENT_MODEL)]
+            {
+                if let Some(key) = given.keys().find(|key| !known.contains(&key.as_str())) {
+                    return Err(format!("agents.{name}.{field} has no key `{key}`; it takes {}", known.join(", ")));
+                }
+            }
         }
         match self.skip.iter().find(|part| !part.contains(':')) {
             Some(part) => Err(format!("skip names a part as `kind:name`, such as mcp:jira or hook:Stop, not `{part}`")),

@@ -23,9 +23,14 @@ pub(crate) fn verdict(
         None => (Reason::InventoryNotAccepted, "is not accepted yet".to_owned()),
     };
     let message = format!(
-        "{} {flaw}. Its inventory has {}. Review status.candidate, then commit these lines under spec:\n{}",
+        "{} {flaw}. Its inventory has {}. Review {}, then set these lines under spec:\n{}",
         title(findings),
         census(findings),
+        if crate::view::inventory(&findings.inventory).cut.is_some() {
+            "it with `plugate preview`, since status.candidate is cut short"
+        } else {
+            "status.candidate"
+        },
         lines_to_commit(findings.inventory.digest, snapshot, wanted)
     );
     Err(Failure { reason, message })

@@ -2,6 +2,8 @@
 //!
 //! The budgets keep a status with an installed revision and a candidate near 64 KiB.
 
+use std::collections::HashMap;
+
 use plugate_api::{self as api, Artifact, Candidate, Installed, Snapshot};
 use plugate_core::inventory::{Changes, Difference, Item, Kind};
 use plugate_core::plugin::About;
@@ -62,13 +64,21 @@ pub(crate) fn about(about: &About) -> About {
     About { version: about.version.as_deref().map(|version| shown(version, 128)), ..about.clone() }
 }
 
-fn inventory(whole: &Inventory) -> api::Inventory {
-    let mut urgent = whole.by_urgency();
-    urgent.sort_by_key(|item| item.kind != Kind::Files);
+pub(crate) fn inventory(whole: &Inventory) -> api::Inventory {
+    // In turns, so that a thousand hooks cannot push every server out of sight.
+    let (mut urgent, mut turns) = (whole.by_urgency(), HashMap::<Kind, usize>::new());
+    urgent.sort_by_cached_key(|item| {
+        (*turns.entry(item.kind).and_modify(|turn| *turn += 1).or_default(), item.kind != Kind::Files)
+    });
     let mut items = fit(urgent.into_iter().map(item), ITEMS_BYTES);
     items.sort_by_cached_key(|item| (item.kind.to_string(), item.id.clone()));
     let left = whole.items.len() - items.len();
-    let cut = (left > 0).then(|| format!("{left} more items are cut from this list; `plugate preview` shows them all"));
+    let is_cut = |item: &api::Item| item.declaration.iter().chain(&item.files).any(|text| text.ends_with("(cut)"));
+    let cut = match (left, items.iter().any(is_cut)) {
+        (0, false) => None,
+        (0, true) => Some("some items are cut short; `plugate preview` shows them whole".to_owned()),
+        _ => Some(format!("{left} more items are cut from this list; `plugate preview` shows them all")),
+    };
     api::Inventory { digest: whole.digest, items, cut }
 }
 

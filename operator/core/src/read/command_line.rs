@@ -42,7 +42,8 @@ impl Reader<'_> {
         }
         let (label, place) = (carrier.label(), carrier.place.clone());
         if !carrier.declaration.redacted.is_empty() {
-            let what = format!("a credential written out in {label}");
+            let keys = carrier.declaration.redacted.join(", ");
+            let what = format!("a credential written out in {label}, at {}", crate::text::cut(&keys, 200));
             self.warnings.push(Warning::lost(place.clone(), what, "name a variable such as ${TOKEN} in its place"));
         }
         if matches!(carrier.kind, Kind::Mcp | Kind::Hook | Kind::Lsp | Kind::Monitor) {

@@ -56,7 +56,8 @@ impl Reader<'_> {
 
     fn skippable(&self) -> String {
         let parts = self.carriers.iter().filter_map(|carrier| carrier.part.clone().or_else(|| own_label(carrier)));
-        let parts: BTreeSet<_> = parts.chain(self.prompts.iter().map(|prompt| prompt.label())).collect();
+        let parts: BTreeSet<_> =
+            parts.chain(self.prompts.iter().map(|prompt| prompt.label())).chain(self.skipped.clone()).collect();
         crate::text::cut(&Vec::from_iter(parts).join(", "), 400).into_owned()
     }
 

@@ -43,7 +43,7 @@ impl Case<'_> {
             Ok(findings) => {
                 let lines = refusal::lines_to_commit(findings.inventory.digest, &newer.snapshot, self.wanted);
                 Update::Available(format!(
-                    "{revision} has the accepted inventory. To install it, commit these lines under spec:\n{lines}"
+                    "{revision} has the accepted inventory. To install it, set these lines under spec:\n{lines}"
                 ))
             }
             Err(failure) => refused(failure),

@@ -19,10 +19,10 @@ pub(crate) fn parse_reference(text: &str) -> Result<Reference, Error> {
         // Digits alone are more often a date or a build number, and `refs/` says that it is a name.
         None if is_abbreviation(last) && !last.bytes().all(|b| b.is_ascii_digit()) && !text.starts_with("refs/") => {
             let text = shown(text);
-            return Err(InvalidSpec.because(format!(
-                "the ref `{text}` looks like a shortened commit; give all 40 digits, \
-                 or write `refs/heads/{text}` or `refs/tags/{text}` if it is a name"
-            )));
+            let as_name = format!(", or write `refs/heads/{text}` or `refs/tags/{text}` if it is a name");
+            let as_name = if before.is_some() { "; `kubectl get` shortens them" } else { &as_name };
+            return Err(InvalidSpec
+                .because(format!("the ref `{text}` looks like a shortened commit; give all 40 digits{as_name}")));
         }
         None => (Some(text), None),
     };
