@@ -86,6 +86,8 @@ def test_once_an_entry_is_deleted_no_cache_or_earlier_review_installs_it(
         assert "was deleted" in late.expect("InvalidPlugin").ready.message
         assert "installed" not in late.reconcile().status
     assert "was deleted" in cli("preview", f"mcp:{NOTES}", mcp.flag, exit_code=1).stderr
-    state = served.reconcile()
+    served.reconcile()
+    # An edit is reconciled without a poll, and must not lose what the last one found.
+    state = served.edit(interval="1h").expect("Installed")
     assert state.installed == before.installed
     assert "was deleted" in state.conditions["UpdateAvailable"].message

@@ -1,6 +1,6 @@
 //! What is newer than the installed revision: shown as the candidate, or under `Follow` installed.
 
-use plugate_api::{Pins, Snapshot};
+use plugate_api::{ConditionStatus, ConditionType, Pins, Snapshot};
 
 use super::revisions::{Seen, is_same_commit, name_of};
 use super::{Case, Decision, Step, Update};
@@ -17,8 +17,8 @@ impl Case<'_> {
         let Some(installed) = installed else { return Ok(()) };
 
         let polled = if self.polls() { Some(self.poll(&installed)?) } else { None };
-        if let Some(Err(failure)) = &polled {
-            decision.update = Update::Unknown(failure.clone());
+        if let Some(failure) = polled.as_ref().map_or_else(|| self.last_refusal(), |it| it.as_ref().err().cloned()) {
+            decision.update = Update::Unknown(failure);
         }
         let newer = match polled {
             Some(Ok(newer)) => newer,
@@ -67,6 +67,13 @@ impl Case<'_> {
             Ok(newest) => self.read(newest)?.answered().map(Some),
             Err(failure) => Err(failure),
         })
+    }
+
+    /// Why the last poll was turned away. It is not tried again at once, so it stands until the next one.
+    fn last_refusal(&self) -> Option<Failure> {
+        let last = self.before.condition(ConditionType::UpdateAvailable)?;
+        let stands = last.status == ConditionStatus::Unknown && !last.reason.retries() && self.lock().is_some();
+        stands.then(|| Failure { reason: last.reason, message: last.message.clone() })
     }
 
     /// The update that status shows, if it is still ahead of what is installed.

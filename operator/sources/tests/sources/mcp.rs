@@ -23,6 +23,7 @@ async fn an_entry_is_its_canonical_server_json_and_its_status_is_heeded() {
     let site = Site::new();
     for (asked, version, status) in [
         ("latest", "2.0+Build", "active"),
+        ("2.0+Build", "2.0+Build", "active"),
         ("1.0", "1.0", "deprecated"),
         ("0.9", "0.9", "deleted"),
         ("0.8", "0.7", "active"),
