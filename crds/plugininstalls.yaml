@@ -357,6 +357,28 @@ spec:
                     nullable: true
                     pattern: ^sha256:[0-9a-f]{64}$
                     type: string
+                  entry:
+                    description: Where the marketplace's entry led, if that is outside the marketplace.
+                    nullable: true
+                    properties:
+                      archive:
+                        description: The URL of an archive, without its query.
+                        nullable: true
+                        type: string
+                      git:
+                        description: The URL of a git repository.
+                        nullable: true
+                        type: string
+                      npm:
+                        description: An npm package, or its URL on a private registry.
+                        nullable: true
+                        type: string
+                      revision:
+                        description: The commit, version or digest that was taken.
+                        type: string
+                    required:
+                    - revision
+                    type: object
                   inventory:
                     description: All that the plugin would run, if it could be read.
                     nullable: true
@@ -562,6 +584,27 @@ spec:
                 - revision
                 - source
                 type: object
+              commits:
+                description: >-
+                  The commits named here that a PluginPolicy had looked for on the branches and
+                  tags of their repositories.
+                items:
+                  properties:
+                    id:
+                      description: The commit's ID.
+                      type: string
+                    reachable:
+                      description: Whether it was found. One that was is not looked for again.
+                      type: boolean
+                    repository:
+                      description: The URL of the git repository.
+                      type: string
+                  required:
+                  - id
+                  - reachable
+                  - repository
+                  type: object
+                type: array
               conditions:
                 description: >-
                   Ready; Stalled when only a change can help; Reconciling while it retries;
@@ -667,6 +710,28 @@ spec:
                     nullable: true
                     pattern: ^sha256:[0-9a-f]{64}$
                     type: string
+                  entry:
+                    description: Where the marketplace's entry led, if that is outside the marketplace.
+                    nullable: true
+                    properties:
+                      archive:
+                        description: The URL of an archive, without its query.
+                        nullable: true
+                        type: string
+                      git:
+                        description: The URL of a git repository.
+                        nullable: true
+                        type: string
+                      npm:
+                        description: An npm package, or its URL on a private registry.
+                        nullable: true
+                        type: string
+                      revision:
+                        description: The commit, version or digest that was taken.
+                        type: string
+                    required:
+                    - revision
+                    type: object
                   inventory:
                     description: All that the plugin would run.
                     properties:
@@ -919,6 +984,28 @@ spec:
                     nullable: true
                     pattern: ^sha256:[0-9a-f]{64}$
                     type: string
+                  entry:
+                    description: Where the marketplace's entry led, if that is outside the marketplace.
+                    nullable: true
+                    properties:
+                      archive:
+                        description: The URL of an archive, without its query.
+                        nullable: true
+                        type: string
+                      git:
+                        description: The URL of a git repository.
+                        nullable: true
+                        type: string
+                      npm:
+                        description: An npm package, or its URL on a private registry.
+                        nullable: true
+                        type: string
+                      revision:
+                        description: The commit, version or digest that was taken.
+                        type: string
+                    required:
+                    - revision
+                    type: object
                   notices:
                     description: >-
                       What the source said when it was fetched, such as that this version is
@@ -1040,6 +1127,303 @@ spec:
                     type: string
                 required:
                 - revision
+                type: object
+              withheld:
+                description: >-
+                  What would be served if the PluginPolicies let it. It is served again when they
+                  do.
+                nullable: true
+                properties:
+                  artifacts:
+                    description: One tar.gz for each target.
+                    items:
+                      properties:
+                        digest:
+                          description: The digest of the archive's bytes.
+                          pattern: ^sha256:[0-9a-f]{64}$
+                          type: string
+                        size:
+                          description: Its size in bytes.
+                          format: int64
+                          type: integer
+                        target:
+                          description: The kind of client that it is for.
+                          enum:
+                          - claude-code
+                          - oz0
+                          - codex
+                          - hermes
+                          - zcode
+                          - agent-plugin
+                          type: string
+                        url:
+                          description: >-
+                            Where to download it, with the bearer token of someone who may get this
+                            PluginInstall.
+                          type: string
+                      required:
+                      - digest
+                      - size
+                      - target
+                      - url
+                      type: object
+                    type: array
+                  content:
+                    description: >-
+                      Names the plugin's files in the store. It is absent if they could not be
+                      fetched.
+                    nullable: true
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  entry:
+                    description: Where the marketplace's entry led, if that is outside the marketplace.
+                    nullable: true
+                    properties:
+                      archive:
+                        description: The URL of an archive, without its query.
+                        nullable: true
+                        type: string
+                      git:
+                        description: The URL of a git repository.
+                        nullable: true
+                        type: string
+                      npm:
+                        description: An npm package, or its URL on a private registry.
+                        nullable: true
+                        type: string
+                      revision:
+                        description: The commit, version or digest that was taken.
+                        type: string
+                    required:
+                    - revision
+                    type: object
+                  inventory:
+                    description: All that the plugin would run.
+                    properties:
+                      cut:
+                        description: "Set when items were left out of this list: how many, and how to see them."
+                        nullable: true
+                        type: string
+                      digest:
+                        description: The value for spec.acceptInventory. It covers every item whole, cut here or not.
+                        pattern: ^sha256:[0-9a-f]{64}$
+                        type: string
+                      items:
+                        description: One for each way that the plugin runs code, reaches a host or gains permission.
+                        items:
+                          properties:
+                            declaration:
+                              description: The declaration as JSON, with a hash in the place of each credential.
+                              nullable: true
+                              type: string
+                            files:
+                              description: The plugin's files that it names, each with its digest.
+                              items:
+                                type: string
+                              type: array
+                            id:
+                              description: Its name, which is unique within the kind.
+                              type: string
+                            kind:
+                              description: What sort of thing it is.
+                              enum:
+                              - hook
+                              - mcp
+                              - module
+                              - monitor
+                              - lsp
+                              - shell
+                              - unknown
+                              - setting
+                              - dependency
+                              - bin
+                              - workflow
+                              - option
+                              - permission
+                              - files
+                              type: string
+                            packages:
+                              description: The packages and images that it starts.
+                              items:
+                                type: string
+                              type: array
+                            secrets:
+                              description: The names of the secrets that it gets.
+                              items:
+                                type: string
+                              type: array
+                            summary:
+                              description: What it runs, reaches or grants, in one line.
+                              type: string
+                            unpinned:
+                              description: >-
+                                It downloads code that no digest or exact version names, which can change
+                                without a new acceptance.
+                              type: boolean
+                            unused:
+                              description: Another definition wins, or it is outside the format that was read.
+                              type: boolean
+                          required:
+                          - id
+                          - kind
+                          - summary
+                          type: object
+                        type: array
+                    required:
+                    - digest
+                    - items
+                    type: object
+                  notices:
+                    description: >-
+                      What the source said when it was fetched, such as that this version is
+                      deprecated.
+                    items:
+                      type: string
+                    type: array
+                  pins:
+                    additionalProperties:
+                      type: string
+                    description: "What floats in it, and what that was locked to: the value for spec.pins."
+                    type: object
+                  plugin:
+                    description: The plugin's name, version and format.
+                    properties:
+                      format:
+                        description: >-
+                          The format that the files were read as. Its prompts come from outside and are
+                          untrusted.
+                        enum:
+                        - claude-code
+                        - agent-plugin
+                        - skill
+                        - agent
+                        - mcp-registry
+                        type: string
+                      formatVersion:
+                        description: The version of that format.
+                        type: string
+                      name:
+                        description: The overlay's name, else the manifest's, else the folder's.
+                        type: string
+                      version:
+                        description: The version that the plugin states, if any. Nothing is locked by it.
+                        nullable: true
+                        type: string
+                    required:
+                    - format
+                    - formatVersion
+                    - name
+                    type: object
+                  recipe:
+                    description: >-
+                      A digest of the overlay, the options, the targets and the converter that built
+                      the artifacts.
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  revision:
+                    description: "The commit, digest or version, after the name that led to it: main@COMMIT."
+                    type: string
+                  secrets:
+                    description: The names of the secrets that must be set where the artifacts run.
+                    items:
+                      type: string
+                    type: array
+                  servedUntil:
+                    description: "Set while another inventory is accepted and is being fetched: when this one is withdrawn regardless."
+                    format: date-time
+                    nullable: true
+                    type: string
+                  source:
+                    description: Where it was read.
+                    properties:
+                      archive:
+                        description: The https URL of a zip or a tar.gz.
+                        maxLength: 1024
+                        nullable: true
+                        type: string
+                      configMap:
+                        description: |-
+                          A ConfigMap in this namespace that holds an archive, the files of a small plugin (with __ for / in
+                          their keys), or Markdown rules, which become skills.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      flux:
+                        description: A Flux source in this namespace, as KIND/NAME, such as GitRepository/plugins.
+                        maxLength: 300
+                        nullable: true
+                        type: string
+                      folder:
+                        description: >-
+                          A folder below FOLDER_ROOT/NAMESPACE on the operator's disk. It needs the
+                          operator's --folder-root.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      git:
+                        description: The URL of a git repository, over https or ssh.
+                        maxLength: 1024
+                        nullable: true
+                        type: string
+                      mcpRegistry:
+                        description: The name of a server in the MCP Registry, such as io.github.acme/notes.
+                        maxLength: 256
+                        nullable: true
+                        type: string
+                      npm:
+                        description: |-
+                          An npm package, such as @acme/review-kit, or its URL on a private registry. A release must be seven
+                          days old.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      oci:
+                        description: An OCI artifact or image, such as ghcr.io/acme/review-kit.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      path:
+                        description: The subfolder that holds the plugin or the marketplace; by default the root.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      plugin:
+                        description: The name of the entry to install from the marketplace at the path.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      secretRef:
+                        description: |-
+                          A Secret in this namespace with Flux's key names, such as username and password, bearerToken, identity
+                          and known_hosts, .dockerconfigjson or ca.crt. It is sent only to the origin that the source names.
+                        nullable: true
+                        properties:
+                          name:
+                            description: The name of the Secret.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                  tools:
+                    description: The Orchestrator Zero tool IDs that this install owns in its namespace.
+                    items:
+                      type: string
+                    type: array
+                  warnings:
+                    description: What does not carry over, and what else to know.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - artifacts
+                - inventory
+                - plugin
+                - recipe
+                - revision
+                - source
                 type: object
             required:
             - observedGeneration

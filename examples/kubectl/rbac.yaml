@@ -16,7 +16,7 @@ metadata:
   name: plugate
 rules:
   - apiGroups: [plugate.dev]
-    resources: [plugininstalls, pluginsets]
+    resources: [plugininstalls, pluginsets, pluginpolicies]
     verbs: [get, list, watch]
   - apiGroups: [plugate.dev]
     resources: [plugininstalls/status, pluginsets/status]
@@ -25,7 +25,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
-  # Only for a PluginSet that imports: shareWith selects namespaces by their labels.
+  # Only for a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]

@@ -1,5 +1,6 @@
 //! The resources. Doc comments on their fields are what `kubectl explain` prints.
 
+mod policy;
 mod reason;
 mod set;
 mod spec;
@@ -7,12 +8,13 @@ mod status;
 
 use kube::CustomResourceExt;
 
+pub use policy::{Allow, Forbid, PluginPolicy, PolicySpec, Revoke};
 pub use reason::Reason;
 pub use set::{Import, Pick, PluginSet, SetMember, SetSpec, SetStatus, SetSummary};
 pub use spec::{Pins, PluginInstall, SecretRef, Source, Spec, Updates};
 pub use status::{
-    Artifact, Candidate, Condition, ConditionStatus, ConditionType, Installed, Inventory, Item, Lock, Snapshot, Status,
-    Summary,
+    Artifact, Candidate, Commit, Condition, ConditionStatus, ConditionType, Installed, Inventory, Item, Lock, Referral,
+    Snapshot, Status, Summary, Traced,
 };
 
 /// Changing this annotation's value asks for a poll and a retry, as it does of Flux's objects.
@@ -22,12 +24,13 @@ pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 const UNOBSERVED: i64 = -1;
 
 /// The CustomResourceDefinitions. `crds/` holds each in a file named for its plural.
-pub fn crds() -> [serde_json::Value; 2] {
-    [PluginInstall::crd(), PluginSet::crd()].map(|crd| {
+pub fn crds() -> [serde_json::Value; 3] {
+    [PluginInstall::crd(), PluginSet::crd(), PluginPolicy::crd()].map(|crd| {
         let mut crd = serde_json::json!(crd);
         // kstatus calls an object with no status healthy, so a new one must not be without.
-        let status = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"];
-        status["default"] = serde_json::json!({"observedGeneration": UNOBSERVED});
+        if let Some(status) = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/status") {
+            status["default"] = serde_json::json!({"observedGeneration": UNOBSERVED});
+        }
         crd
     })
 }

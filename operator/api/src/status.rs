@@ -34,6 +34,10 @@ pub struct Status {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub installed: Option<Installed>,
 
+    /// What would be served if the PluginPolicies let it. It is served again when they do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<Installed>,
+
     /// What was read and is not installed: a refused revision, or a newer one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub candidate: Option<Candidate>,
@@ -41,6 +45,10 @@ pub struct Status {
     /// The revision that the source and the ref stand for, until one of them or the pins change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lock: Option<Lock>,
+
+    /// The commits named here that a PluginPolicy had looked for on the branches and tags of their repositories.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<Traced>,
 }
 
 impl Default for Status {
@@ -51,8 +59,10 @@ impl Default for Status {
             last_handled_reconcile_at: None,
             summary: None,
             installed: None,
+            withheld: None,
             candidate: None,
             lock: None,
+            commits: Vec::new(),
         }
     }
 }
@@ -67,10 +77,20 @@ impl Status {
         self.condition(ConditionType::Ready).is_some_and(|ready| ready.observed_generation == generation)
     }
 
+    /// What is installed, be it served or withheld.
+    pub fn kept(&self) -> Option<&Installed> {
+        self.installed.as_ref().or(self.withheld.as_ref())
+    }
+
+    /// `None` if the commit was never looked for.
+    pub fn is_reachable(&self, commit: &Commit) -> Option<bool> {
+        self.commits.iter().find(|traced| traced.commit == *commit).map(|traced| traced.reachable)
+    }
+
     /// Every revision that it names.
     pub fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
         let (installed, candidate) =
-            (self.installed.iter().map(|it| &it.snapshot), self.candidate.iter().map(|it| &it.snapshot));
+            (self.kept().into_iter().map(|it| &it.snapshot), self.candidate.iter().map(|it| &it.snapshot));
         installed.chain(candidate).chain(self.lock.iter().map(|it| &it.snapshot))
     }
 
@@ -157,12 +177,46 @@ pub struct Snapshot {
     pub pins: Pins,
     /// Where it was read.
     pub source: Source,
+    /// Where the marketplace's entry led, if that is outside the marketplace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Referral>,
     /// Names the plugin's files in the store. It is absent if they could not be fetched.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content: Option<Digest>,
     /// What the source said when it was fetched, such as that this version is deprecated.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Referral {
+    /// The URL of a git repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git: Option<String>,
+    /// An npm package, or its URL on a private registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub npm: Option<String>,
+    /// The URL of an archive, without its query.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archive: Option<String>,
+    /// The commit, version or digest that was taken.
+    pub revision: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Commit {
+    /// The URL of the git repository.
+    pub repository: String,
+    /// The commit's ID.
+    pub id: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Traced {
+    #[serde(flatten)]
+    pub commit: Commit,
+    /// Whether it was found. One that was is not looked for again.
+    pub reachable: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -38,6 +38,7 @@ fn every_field_has_a_description() {
 #[test]
 fn only_the_status_has_a_default() {
     for crd in plugate_api::crds() {
-        assert_eq!(paths(&crd, |property| !property["default"].is_null()), [".status"]);
+        let status = crd.pointer("/spec/versions/0/subresources/status").map(|_| ".status");
+        assert_eq!(paths(&crd, |property| !property["default"].is_null()), status.as_slice());
     }
 }

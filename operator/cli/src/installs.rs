@@ -12,6 +12,7 @@ use plugate_core::{Review, Target};
 use plugate_engine::{Folders, Intent, NamespacedName};
 use serde_json::Value;
 
+use crate::policies::Governance;
 use crate::surroundings::Local;
 
 const DEFAULT_NAMESPACE: &str = "default";
@@ -134,19 +135,20 @@ impl SpecFlags {
         }))
     }
 
-    /// The PluginInstalls in the files. The other objects go to `local`, where a spec can name them.
+    /// The PluginInstalls in the files, under the PluginPolicies there. The other objects go to `local`, where a spec can name them.
     pub fn installs_in(&self, files: &[String], folders: &Folders, local: &mut Local) -> anyhow::Result<Vec<Intent>> {
         ensure!(
             *self == Self::default(),
             "a file of PluginInstalls holds its own settings; --ref, --path and the like are for a single source"
         );
-        let mut specs = Vec::new();
+        let (mut specs, mut governance) = (Vec::new(), Governance::default());
         for file in files {
             for mut object in objects(file).with_context(|| format!("cannot read {file}"))? {
                 let text = |value: &Value, default: &str| value.as_str().unwrap_or(default).to_owned();
                 let (kind, name) = (text(&object["kind"], ""), text(&object["metadata"]["name"], ""));
                 let namespace = text(&object["metadata"]["namespace"], DEFAULT_NAMESPACE);
                 if !kind.eq_ignore_ascii_case(&PluginInstall::kind(&())) {
+                    governance.note(&object);
                     // What SOPS has encrypted for git is not the Secret that the cluster has.
                     local.objects.extend(object.get("sops").is_none().then_some(([namespace, kind, name], object)));
                     continue;
@@ -165,7 +167,7 @@ impl SpecFlags {
             // Secrets are seldom in git, and the person's own login is then the one to try.
             let key = |name: &str| [install.namespace.clone(), "Secret".into(), name.into()];
             spec.source.secret_ref.take_if(|secret| !local.objects.contains_key(&key(&secret.name)));
-            Ok(Intent::new(install, &spec, folders))
+            Ok(governance.govern(Intent::new(install, &spec, folders)))
         };
         specs.into_iter().map(intent).collect()
     }
@@ -210,7 +212,7 @@ fn spec(object: &mut Value) -> anyhow::Result<Spec> {
 }
 
 /// The API server does so, which makes `targets:` with nothing after it the same as no such line.
-fn drop_nulls(value: &mut Value) {
+pub(crate) fn drop_nulls(value: &mut Value) {
     if let Value::Object(fields) = value {
         fields.retain(|_, field| !field.is_null());
         fields.values_mut().for_each(drop_nulls);

@@ -6,6 +6,7 @@ mod hook_run;
 mod installs;
 mod operator;
 mod output;
+mod policies;
 mod preview;
 mod progress;
 mod report;

@@ -5,7 +5,9 @@
 
 mod cluster;
 mod events;
+mod namespaces;
 mod object;
+mod policies;
 mod registry;
 mod related;
 mod schedule;
@@ -26,6 +28,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::events::Events;
+use crate::namespaces::Namespaces;
 use crate::registry::Registry;
 use crate::related::Watches;
 pub use crate::server::Tls;
@@ -65,7 +68,9 @@ struct Operator {
     folders: Folders,
     registry: Registry,
     sets: Sets,
-    /// Changes with every install, set and namespace, any of which may change what a set delivers.
+    namespaces: Namespaces,
+    policies: policies::Known,
+    /// Changes with every install, set, policy and namespace, any of which may change what a set delivers.
     changed: watch::Sender<()>,
     events: Events,
     writes: Semaphore,
@@ -84,6 +89,8 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         folders: config.folders,
         registry: Registry::default(),
         sets: Sets::default(),
+        namespaces: Namespaces::default(),
+        policies: policies::Known::default(),
         changed: watch::Sender::default(),
         events: Events::new(client.clone()),
         writes: Semaphore::new(WRITES),
@@ -93,7 +100,15 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
     });
     tracing::info!(url = listener.url(), "serving artifacts");
     let background = async {
-        let watches = async { tokio::join!(registry::watch(&operator), sets::run(&operator), sweep::run(&operator)) };
+        let watches = async {
+            tokio::join!(
+                registry::watch(&operator),
+                policies::run(&operator),
+                namespaces::run(&operator),
+                sets::run(&operator),
+                sweep::run(&operator)
+            )
+        };
         operator.stop.run_until_cancelled(watches).await;
         tracing::info!("stopping");
         operator.workers.close();

@@ -10,7 +10,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::Resource;
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::core::{DynamicResourceScope, NamespaceResourceScope};
-use plugate_api::{PluginInstall, PluginSet, REQUESTED_AT, Reason, SetSpec, SetStatus, Spec, Status};
+use plugate_api::{PluginInstall, PluginPolicy, PluginSet, REQUESTED_AT, Reason, SetSpec, SetStatus, Spec, Status};
 use plugate_engine::{Failure, Folders, Intent, NamespacedName};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -19,6 +19,11 @@ use serde_json::value::RawValue;
 
 pub(crate) type Install = Object<Spec, Status>;
 pub(crate) type Set = Object<SetSpec, SetStatus>;
+pub(crate) type PolicyObject = Object<PolicyFields, ()>;
+
+/// Left as JSON, so that the engine sees the fields that it does not know.
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct PolicyFields(pub serde_json::Value);
 
 /// The spec of one of our kinds.
 pub(crate) trait Kind: DeserializeOwned {
@@ -27,6 +32,10 @@ pub(crate) trait Kind: DeserializeOwned {
 
 impl Kind for Spec {
     type Resource = PluginInstall;
+}
+
+impl Kind for PolicyFields {
+    type Resource = PluginPolicy;
 }
 
 impl Kind for SetSpec {

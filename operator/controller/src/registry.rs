@@ -8,6 +8,7 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use kube::Api;
 use plugate_api::{Installed, Status};
+use plugate_engine::policy::Rules;
 use plugate_engine::{Intent, NamespacedName, serving};
 use tokio::sync::{Notify, watch};
 
@@ -25,8 +26,8 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// What the serving law lets anyone download now.
-    pub fn served(&self) -> Option<&Installed> {
+    /// What anyone may download now if policy allows it: see [`Operator::served`].
+    pub fn accepted(&self) -> Option<&Installed> {
         let Self { install, intent, changed } = self;
         serving::served(intent, install.generation(), &install.status, *changed, Timestamp::now())
     }
@@ -84,6 +85,20 @@ impl Registry {
         slots.values().filter(|slot| is_concerned(&slot.entry.borrow())).for_each(|slot| slot.wake.notify_one());
     }
 
+    /// Puts each install under the rules of its namespace. One whose rules are the same is left alone.
+    pub fn govern(&self, mut rules_of: impl FnMut(&str) -> Rules) {
+        for (name, slot) in self.slots().iter() {
+            let rules = rules_of(&name.namespace);
+            slot.entry.send_if_modified(|entry| {
+                let differ = entry.intent.rules != rules;
+                if differ {
+                    Arc::make_mut(&mut entry.intent).rules = rules;
+                }
+                differ
+            });
+        }
+    }
+
     /// Takes in the answer to a write ahead of the watch, unless the watch has moved on from `basis`.
     pub fn wrote(&self, basis: &Install, written: Arc<Install>) {
         if let Some(slot) = self.slots().get(&basis.name()) {
@@ -102,7 +117,11 @@ impl Operator {
     pub(crate) fn entry(&self, install: Install, known: Option<Entry>) -> Entry {
         let (intent, changed) = match known.filter(|known| known.install.has_spec_of(&install)) {
             Some(known) => (known.intent, known.changed),
-            None => (Arc::new(install.intent(&self.folders)), Timestamp::now()),
+            None => {
+                let mut intent = install.intent(&self.folders);
+                intent.rules = self.rules(&intent.install.namespace);
+                (Arc::new(intent), Timestamp::now())
+            }
         };
         Entry { install: Arc::new(install), intent, changed }
     }

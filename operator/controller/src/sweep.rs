@@ -30,7 +30,7 @@ pub(crate) async fn run(operator: &Operator) {
 }
 
 fn keys(status: &Status) -> impl Iterator<Item = Key> {
-    let artifacts = status.installed.iter().flat_map(|installed| &installed.artifacts);
+    let artifacts = status.kept().into_iter().flat_map(|installed| &installed.artifacts);
     let trees = status.snapshots().filter_map(|snapshot| snapshot.content);
     trees.map(Key::Tree).chain(artifacts.map(|artifact| Key::Artifact(artifact.digest)))
 }

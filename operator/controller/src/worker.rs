@@ -7,8 +7,9 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use plugate_api::{Condition, Reason, Status};
 use plugate_engine::Job;
+use plugate_engine::policy::Barred;
 use tokio::sync::{Notify, watch};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::cluster::Unwritten;
 use crate::object::Install;
@@ -29,7 +30,13 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
     let mut freed = operator.engine.claims.freed();
     let mut failures = 0;
     loop {
+        if operator.stop.run_until_cancelled(rules_are_known(&mut latest)).await != Some(true) {
+            return;
+        }
         let entry = latest.borrow_and_update().clone();
+        if entry.intent.rules.is_unread() {
+            continue;
+        }
         freed.mark_unchanged();
         let is_due = poll_at <= Instant::now();
         // The state of a reconcile is large, and most tasks are asleep most of the time.
@@ -60,6 +67,14 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
     }
 }
 
+/// Waits, since a denial for want of a list would withdraw everything at each start. False if it is deleted.
+async fn rules_are_known(latest: &mut watch::Receiver<Entry>) -> bool {
+    let exists = latest.wait_for(|entry| !entry.intent.rules.is_unread()).await.is_ok();
+    // The watch of a new namespace can lag behind that of its first install.
+    let _ = timeout(SLOW, latest.wait_for(|entry| !entry.intent.rules.lack_labels())).await.is_ok();
+    exists
+}
+
 /// Returns the install with the status that it has now. `due` is when a poll fell due.
 async fn reconcile(
     operator: &Operator,
@@ -78,15 +93,18 @@ async fn reconcile(
     let visit = operator.fetcher.visit(intent, operator, not_before);
     let job = Job { intent, generation, status, poll: due.is_some() || is_requested, visit: Some(&visit) };
 
+    let is_revoked = is_revoked(operator, entry).await;
     let mut basis = install.clone();
     let mut deciding = pin!(operator.engine.reconcile(job.clone()));
-    let mut slow = pin!(sleep(SLOW));
-    let mut owes_progress = is_new;
+    // A withdrawal does not wait for the source to answer.
+    let mut slow = pin!(sleep(if is_revoked { Duration::ZERO } else { SLOW }));
+    let mut owes_progress = is_new || is_revoked;
+    let mut superseded = pin!(superseded(operator, &mut latest, entry));
     let mut decided = loop {
         tokio::select! {
             biased;
             () = operator.stop.cancelled() => return Err(Unwritten::Outdated),
-            () = superseded(&mut latest, install) => return Err(Unwritten::Outdated),
+            () = &mut superseded => return Err(Unwritten::Outdated),
             decided = &mut deciding => break decided,
             () = &mut slow, if owes_progress => owes_progress = false,
         }
@@ -94,6 +112,7 @@ async fn reconcile(
         let mut progress = pin!(operator.engine.reconcile(Job { poll: false, visit: None, ..job.clone() }));
         let progress = tokio::select! {
             biased;
+            () = &mut superseded => return Err(Unwritten::Outdated),
             decided = &mut deciding => break decided,
             progress = &mut progress => progress,
         };
@@ -108,11 +127,25 @@ async fn reconcile(
     Ok(written)
 }
 
-/// Ends when the install is deleted or asks for something else.
-async fn superseded(latest: &mut watch::Receiver<Entry>, install: &Install) {
+async fn is_revoked(operator: &Operator, entry: &Entry) -> bool {
+    matches!(operator.served(entry).await, Err(Barred::Denied(_)))
+}
+
+/// Ends when the install is deleted, asks for something else, or is denied by new rules.
+///
+/// Other new rules wait for the next reconcile. The server holds them against whatever this one installs.
+async fn superseded(operator: &Operator, latest: &mut watch::Receiver<Entry>, Entry { install, intent, .. }: &Entry) {
     let differs =
         |new: &Entry| !new.install.has_spec_of(install) || new.install.requested_at() != install.requested_at();
-    let _ = latest.wait_for(differs).await;
+    let mut rules = intent.rules.clone();
+    loop {
+        let new = latest.wait_for(|new| differs(new) || new.intent.rules != rules).await.map(|new| new.clone());
+        let Ok(new) = new else { return };
+        rules = new.intent.rules.clone();
+        if differs(&new) || rules.on_spec(intent).is_err() || is_revoked(operator, &new).await {
+            return;
+        }
+    }
 }
 
 async fn write(operator: &Operator, basis: Arc<Install>, status: Status) -> Result<Arc<Install>, Unwritten> {

@@ -41,7 +41,7 @@ impl Claims {
     /// Makes the install own exactly what its status says.
     pub fn settle(&self, install: &NamespacedName, status: &Status) {
         let tools: BTreeSet<_> =
-            status.installed.iter().flat_map(|installed| installed.tools.iter().cloned()).collect();
+            status.kept().into_iter().flat_map(|installed| installed.tools.iter().cloned()).collect();
         let waiting = status.has_reason(Reason::ToolClash);
         let mut frees = false;
         self.edit(install, |claim| {

@@ -45,11 +45,10 @@ pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: 
 
     let retries = decision.ready.as_ref().is_err_and(|failure| failure.retries());
     let refused = decision.candidate.as_ref().filter(|_| decision.ready.is_err() && !retries);
-    let summary = match (refused, &decision.installed) {
+    let refused = refused.filter(|_| decision.withheld.is_none());
+    let summary = match (refused, decision.installed.as_ref().or(decision.withheld.as_ref())) {
         (Some(candidate), _) => Some(summary(&candidate.snapshot, candidate.inventory.as_ref())),
-        (None, installed) => {
-            installed.as_ref().map(|installed| summary(&installed.snapshot, Some(&installed.inventory)))
-        }
+        (None, installed) => installed.map(|installed| summary(&installed.snapshot, Some(&installed.inventory))),
     };
     Status {
         observed_generation: if retries { before.observed_generation } else { generation },
@@ -57,8 +56,10 @@ pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: 
         last_handled_reconcile_at: before.last_handled_reconcile_at.clone(),
         summary,
         installed: decision.installed,
+        withheld: decision.withheld,
         candidate: decision.candidate,
         lock: decision.lock,
+        commits: decision.commits,
     }
 }
 

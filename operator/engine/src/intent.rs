@@ -10,6 +10,7 @@ use plugate_sources::{Reference, SubPath};
 use serde_json::json;
 
 use crate::address::Address;
+use crate::policy::Rules;
 use crate::{Failure, Folders, ObjectName};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
@@ -56,6 +57,9 @@ pub struct Intent {
     pub interval: Duration,
     pub secret: Option<ObjectName>,
     pub wanted: Result<Wanted, Failure>,
+    /// The policies of its namespace. [`Intent::new`] knows of none.
+    pub rules: Rules,
+    pub(crate) is_shared: bool,
     folders: Folders,
 }
 
@@ -100,6 +104,8 @@ impl Intent {
             interval: interval.unwrap_or(DEFAULT_INTERVAL),
             secret: secret.ok().flatten(),
             wanted,
+            rules: Rules::default(),
+            is_shared: spec.share_with.is_some(),
             folders: folders.clone(),
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use moka::future::Cache;
-use plugate_api::{Artifact, Pins, Reason, Snapshot, Status};
+use plugate_api::{Artifact, Pins, Reason, Referral, Snapshot, Status};
 use plugate_core::{Digest, Target};
 use plugate_sources::Location;
 use plugate_store::{Key, Store, Stored};
@@ -14,6 +14,7 @@ use tokio::sync::Semaphore;
 use crate::decide::{Facts, Fetched, Need, decide};
 use crate::derived::Derived;
 use crate::fetch::Locked;
+use crate::permits::Verdicts;
 use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, view};
 
 const READINGS_BYTES: u64 = 32 << 20;
@@ -40,6 +41,7 @@ type Work = (Digest, Digest);
 struct Content {
     id: Digest,
     pins: Pins,
+    entry: Option<Referral>,
     notices: Vec<String>,
 }
 
@@ -49,6 +51,7 @@ pub struct Engine {
     /// Starts every artifact's URL.
     pub base_url: String,
     pub(crate) derived: Derived,
+    pub(crate) verdicts: Verdicts,
     /// The key holds the credentials' fingerprint, so a hit gives nobody what they could not fetch.
     contents: Cache<(Location, Digest, Snapshot, Digest), Content>,
     readings: Cache<Work, Arc<Reading>>,
@@ -64,6 +67,7 @@ impl Engine {
             claims: Claims::default(),
             store,
             derived: Derived::default(),
+            verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
             contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             readings: Cache::builder().max_capacity(READINGS_BYTES).weigher(weigh).time_to_idle(IDLE).build(),
@@ -77,7 +81,7 @@ impl Engine {
         let Job { intent, status, .. } = job;
         let now = Timestamp::now();
         let mut facts = Facts { now, poll: job.poll || status.is_retrying(), ..Facts::default() };
-        if let Some(installed) = &status.installed {
+        if let Some(installed) = status.kept() {
             facts.has_tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
             facts.has_artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
         }
@@ -88,6 +92,10 @@ impl Engine {
                 Err(Need::Repin(pins)) => {
                     let outcome = async { job.visit()?.repin(&pins).await }.await;
                     facts.repinned.insert(pins, outcome);
+                }
+                Err(Need::Trace(snapshot, commit)) => {
+                    let outcome = async { job.visit()?.is_reachable(&snapshot, &commit).await }.await;
+                    facts.traced.insert(commit, outcome);
                 }
                 Err(Need::Probe(content)) => drop(facts.probed.insert(content, self.probe(content, &job).await)),
                 Err(Need::Fetch(snapshot)) => {
@@ -118,23 +126,23 @@ impl Engine {
             self.contents.invalidate(&key).await;
         }
         let fetch = async {
-            let Locked { tree, pins } = visit.tree(&opened, snapshot).await?;
+            let Locked { tree, pins, entry } = visit.tree(&opened, snapshot).await?;
             let notices = view::notices(&tree.notices);
-            Ok(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, notices })
+            Ok(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, entry, notices })
         };
-        let Content { id, pins, notices } = once(&self.contents, key.clone(), fetch).await?;
+        let Content { id, pins, entry, notices } = once(&self.contents, key.clone(), fetch).await?;
         // What was resolved just now is no answer for whoever asks later.
         if pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
             self.contents.invalidate(&key).await;
         }
-        Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, notices })
+        Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, entry, notices })
     }
 
     async fn probe(&self, content: Digest, job: &Job<'_>) -> Result<(), Failure> {
         job.visit()?.probe(&self.recall(content, job.intent).await?.convertible()?.open_servers).await
     }
 
-    async fn recall(&self, content: Digest, intent: &Intent) -> Result<Arc<Reading>, Failure> {
+    pub(crate) async fn recall(&self, content: Digest, intent: &Intent) -> Result<Arc<Reading>, Failure> {
         if !self.keep([Key::Tree(content)]).await {
             return Err(lost(content));
         }

@@ -7,6 +7,7 @@ use plugate_core::plugin::{About, Carrier, Parts, Role, Server, Transport};
 use plugate_core::{Digest, Float, Inventory, Options, Plugin, Target, Tree, Warning, text};
 
 use crate::address::Address;
+use crate::policy::Traits;
 use crate::{Failure, Intent, fetch};
 
 /// As long as a DNS label, which keeps a status with 256 tools small.
@@ -35,6 +36,7 @@ pub struct Findings {
     pub(crate) unlocked: Vec<Float>,
     /// The names and URLs of the remote tools that get no secret, and so must not ask for a sign-in.
     pub(crate) open_servers: Vec<(String, String)>,
+    pub(crate) traits: Traits,
 }
 
 impl Reading {
@@ -72,7 +74,7 @@ impl Reading {
         let bytes = self.findings.as_ref().map_or(0, |findings| {
             let Inventory { items, listing, .. } = &findings.inventory;
             let declared = serde_json::to_vec(items).map_or(0, |json| json.len());
-            4 * declared + 150 * listing.0.len() + 300 * findings.warnings.len()
+            4 * declared + 150 * listing.0.len() + 300 * findings.warnings.len() + findings.traits.weight()
         });
         u32::try_from(bytes + 2048).unwrap_or(u32::MAX)
     }
@@ -91,6 +93,7 @@ impl Findings {
             tools: BTreeSet::new(),
             unlocked: fetch::unlocked(&plugin),
             open_servers: Vec::new(),
+            traits: Traits::of(&plugin),
         };
         for &target in targets {
             match target.render(&plugin) {

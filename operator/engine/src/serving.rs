@@ -1,4 +1,6 @@
 //! The serving law: an artifact is served only while its inventory is the accepted one.
+//!
+//! Policy must allow it too: see [`Engine::permits`](crate::Engine::permits).
 
 use jiff::{SignedDuration, Timestamp};
 use plugate_api::{Installed, Status};

@@ -32,7 +32,7 @@ pub use error::{Error, ErrorKind};
 pub use folder::read_folder;
 pub use git::GitUrl;
 pub use given::Given;
-pub use http::{AllowedHost, HostRule, Mirror, OnProgress, Progress};
+pub use http::{AllowedHost, Fence, HostRule, Mirror, OnProgress, Progress};
 pub use limits::Limits;
 pub use location::{Location, Origin, SubPath};
 pub use mcp::{Listed, ServerName, Status};

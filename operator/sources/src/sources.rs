@@ -16,8 +16,8 @@ use crate::packages::Packages;
 use crate::web::{Web, parse_url};
 use crate::workers::Cores;
 use crate::{
-    Credentials, Error, HostRule, Limits, Listed, Location, Origin, Registries, Revision, SubPath, http, mcp,
-    read_folder,
+    Credentials, Error, Fence, GitUrl, HostRule, Limits, Listed, Location, Origin, Registries, Revision, SubPath, http,
+    mcp, read_folder,
 };
 
 #[derive(Clone)]
@@ -109,6 +109,17 @@ impl Sources {
         }
     }
 
+    /// Whether the commit is on a branch or tag, by a listing that started at `not_before` or later.
+    pub async fn is_reachable(
+        &self,
+        url: &GitUrl,
+        revision: &Revision,
+        credentials: &Credentials,
+        not_before: Instant,
+    ) -> Result<bool, Error> {
+        self.git.is_reachable(url, revision, credentials, not_before).await
+    }
+
     /// The files of `folder`, which is below the location whose revision this is.
     pub async fn subtree(
         &self,
@@ -173,10 +184,10 @@ impl Sources {
     }
 
     /// What is at a URL that a plugin names. No credentials are sent, and the cap is that of one plugin.
-    pub async fn download(&self, url: &str) -> Result<Bytes, Error> {
+    pub async fn download(&self, url: &str, fence: Option<Fence>) -> Result<Bytes, Error> {
         let (web, url) = (&self.packages.web, parse_url(url, "the bundle's URL")?);
         let _turn = web.turns.take(&url).await?;
-        let access = http::Access::new(&url, &Credentials::default());
+        let access = http::Access::new(&url, &Credentials::default().within(fence));
         let request = http::Request::get(url, &access, self.limits.bytes.min(self.limits.download_bytes));
         Ok(web.client.send(request).await?.bytes().await?.into())
     }

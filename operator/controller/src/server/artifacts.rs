@@ -11,6 +11,7 @@ use kube::Api;
 use plugate_api::Artifact;
 use plugate_core::{Digest, Target};
 use plugate_engine::NamespacedName;
+use plugate_engine::policy::Barred;
 use plugate_store::Key;
 use tokio_util::io::ReaderStream;
 
@@ -74,15 +75,24 @@ async fn lawful(
     target: Target,
     digest: Digest,
 ) -> Result<Artifact, Refusal> {
-    let find =
-        |entry: &Entry| entry.served()?.artifacts.iter().find(|it| it.target == target && it.digest == digest).cloned();
+    let find = async |entry: &Entry| match operator.served(entry).await {
+        Ok(served) => {
+            let mut artifacts = served.iter().flat_map(|installed| &installed.artifacts);
+            Ok(artifacts.find(|it| it.target == target && it.digest == digest).cloned())
+        }
+        Err(_) if entry.intent.rules.is_unread() => Err(Refusal::Unavailable("the policies are not read yet".into())),
+        Err(Barred::Unchecked(failure)) if failure.retries() => Err(rebuild(operator, name)),
+        Err(_) => Ok(None),
+    };
     let known = operator.registry.get(name);
-    if let Some(artifact) = known.as_ref().and_then(find) {
+    if let Some(known) = &known
+        && let Some(artifact) = find(known).await?
+    {
         return Ok(artifact);
     }
     // The caller may have seen a status that the watch has not brought yet.
     let fresh = Api::<Install>::namespaced(operator.client.clone(), &name.namespace).get_opt(&name.name).await;
     let fresh = fresh.map_err(unavailable("the PluginInstall cannot be read now"))?;
-    let fresh = fresh.filter(|install| install.metadata.deletion_timestamp.is_none());
-    fresh.and_then(|install| find(&operator.entry(install, known))).ok_or(Refusal::NotServed)
+    let fresh = fresh.filter(|install| install.metadata.deletion_timestamp.is_none()).ok_or(Refusal::NotServed)?;
+    find(&operator.entry(fresh, operator.registry.get(name))).await?.ok_or(Refusal::NotServed)
 }

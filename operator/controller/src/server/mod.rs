@@ -86,8 +86,8 @@ impl Listener {
 }
 
 async fn ready(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
-    match shared.operator.registry.is_synced() {
+    match shared.operator.registry.is_synced() && shared.operator.policies.borrow().is_some() {
         true => (StatusCode::OK, "ok\n"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "the PluginInstalls are not listed yet\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the PluginInstalls and PluginPolicies are not listed yet\n"),
     }
 }

@@ -8,11 +8,13 @@ use plugate_api::{ConditionType, Installed, Reason, SetSpec};
 use plugate_core::plugin::Format;
 use plugate_core::set::{self, HeldBack, Index};
 use plugate_core::{Digest, Target, text};
+use plugate_engine::policy::{Barred, Rules};
 use plugate_engine::{Failure, NamespacedName};
 use plugate_store::Stored;
 use serde_json::json;
 
 use super::picking::{Picked, pick};
+use super::unlisted;
 use crate::Operator;
 use crate::registry::Entry;
 
@@ -37,9 +39,10 @@ pub(crate) struct Member {
 
 pub(super) async fn of(operator: &Operator, namespace: &str, spec: &SetSpec) -> Result<Delivery, Failure> {
     let (mut members, mut held_back) = (BTreeMap::<String, Member>::new(), Vec::new());
+    let rules = operator.rules(namespace);
     for picked in pick(operator, namespace, spec)? {
         let member = match picked {
-            Ok(picked) => member(operator, &picked).await?,
+            Ok(picked) => member(operator, &picked, &rules).await?,
             Err(absent) => Err(absent),
         };
         // Each plugin gets a folder, perhaps on a disk that ignores letter case.
@@ -64,19 +67,39 @@ fn hold(install: &NamespacedName, reason: impl ToString, message: &str) -> HeldB
     HeldBack { install: install.to_string(), reason: reason.to_string(), message: text::cut(message, 300).into_owned() }
 }
 
-/// The outer error is a fault that will pass, during which clients keep what they have.
+/// The outer error is a fault that will pass, during which clients keep what they have. `rules` are the set's.
 async fn member(
     operator: &Operator,
     Picked { entry, parts }: &Picked<'_>,
+    rules: &Rules,
 ) -> Result<Result<Member, HeldBack>, Failure> {
     let entry = &judged(operator, entry).await;
     let (install, status) = (&entry.intent.install, &entry.install.status);
-    let Some(installed) = entry.served() else {
+    if rules.is_unread() || entry.intent.rules.is_unread() {
+        return Err(unlisted("PluginPolicies and the namespaces that they select"));
+    }
+    let Some(installed) = entry.accepted() else {
         // Its message may name a source that an importer should not learn of.
         let ready = status.condition(ConditionType::Ready).filter(|_| status.installed.is_none());
         let reason = ready.map_or(Reason::Progressing, |ready| ready.reason);
         return Ok(Err(hold(install, reason, "nothing of it is served; its own status says why")));
     };
+    let imported = Some(rules).filter(|rules| **rules != entry.intent.rules);
+    for rules in [&entry.intent.rules].into_iter().chain(imported) {
+        match operator.engine.permits(rules, &entry.intent, status, installed).await {
+            Ok(()) => {}
+            Err(Barred::Denied(denial)) => return Ok(Err(hold(install, Reason::PolicyDenied, &denial.heading))),
+            // The store has lost its files, and its worker has yet to try to get them back.
+            Err(Barred::Unchecked(failure)) if failure.retries() && status.has_reason(Reason::Installed) => {
+                operator.registry.wake(install);
+                return Err(Failure::new(failure.reason, format!("the files of {install} cannot be read now")));
+            }
+            Err(Barred::Unchecked(_)) => {
+                let cause = "it cannot be held against the PluginPolicies now; its own status says why";
+                return Ok(Err(hold(install, Reason::PolicyDenied, cause)));
+            }
+        }
+    }
     let whole = whole(install, installed);
     let Some(parts) = parts else { return Ok(Ok(whole)) };
     match operator.engine.narrow(installed, &entry.intent, parts).await {

@@ -6,65 +6,37 @@ mod picking;
 mod report;
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
-use k8s_openapi::api::core::v1::Namespace;
-use kube::api::ApiResource;
-use kube::{Api, Resource};
+use kube::Api;
 use plugate_api::{Pick, Reason, SetSpec};
 use plugate_core::set::IMPLICIT;
 use plugate_engine::{Failure, NamespacedName};
-use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 pub(crate) use self::delivery::{Delivery, Member};
 use crate::Operator;
-use crate::cluster::{self, Change};
-use crate::object::{Named, Set};
+use crate::cluster::{Known, follow};
+use crate::object::Set;
 
 /// Lets a burst of changes pass as one. An edit that an install survives is over within it, as a rule.
 const SETTLING: Duration = Duration::from_millis(200);
 
-/// Every object of one kind; `None` until they have been listed.
-type Known<K> = watch::Sender<Option<BTreeMap<NamespacedName, Arc<K>>>>;
-
 #[derive(Default)]
 pub(crate) struct Sets {
     sets: Known<Set>,
-    namespaces: Known<Named>,
 }
 
 pub(crate) async fn run(operator: &Operator) {
     let (client, sets) = (&operator.client, &operator.sets);
     let namespaces = async {
-        // A cluster in which nobody imports need not let the operator list namespaces.
         let imports = |set: &Arc<Set>| set.spec.as_ref().is_ok_and(|spec| !spec.imports.is_empty());
         let _ =
             sets.sets.subscribe().wait_for(|sets| sets.iter().flat_map(BTreeMap::values).any(imports)).await.is_ok();
-        follow(operator, Api::all_with(client.clone(), &ApiResource::erase::<Namespace>(&())), &sets.namespaces).await;
+        operator.namespaces.want();
     };
     tokio::join!(follow(operator, Api::all(client.clone()), &sets.sets), namespaces, report::run(operator));
-}
-
-async fn follow<K>(operator: &Operator, api: Api<K>, known: &Known<K>)
-where
-    K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
-{
-    let name = |object: &K| crate::object::name_in(object.meta());
-    let mut changes = cluster::changes(api);
-    while let Some(change) = changes.next().await {
-        known.send_modify(|known| match change {
-            Change::All(all) => {
-                *known = Some(all.into_iter().map(|object| (name(&object), Arc::new(object))).collect())
-            }
-            Change::Applied(object) => drop(known.get_or_insert_default().insert(name(&object), Arc::new(object))),
-            Change::Deleted(object) => drop(known.get_or_insert_default().remove(&name(&object))),
-        });
-        operator.changed.send_replace(());
-    }
 }
 
 /// Ends some time after anything has happened that may change a set.

@@ -58,7 +58,7 @@ pub(super) fn pick<'a>(
 
 fn labels_of(operator: &Operator, namespace: &str) -> Result<BTreeMap<String, String>, Failure> {
     let name = NamespacedName { namespace: String::new(), name: namespace.to_owned() };
-    let known = operator.sets.namespaces.borrow();
+    let known = operator.namespaces.known.borrow();
     // Without its labels, a selector that excludes some would seem to admit it.
     Ok(known.as_ref().and_then(|known| known.get(&name)).ok_or_else(|| unlisted("namespaces"))?.labels().clone())
 }

@@ -33,7 +33,7 @@ impl Listing {
 }
 
 /// Whether the file is of a type that nothing runs.
-pub(crate) fn is_passive(path: &str, file: &File) -> bool {
+pub fn is_passive(path: &str, file: &File) -> bool {
     let (stem, extension) = paths::stem_and_extension(path);
     let is_plain = PASSIVE_NAMES.contains(&stem) || is_notice(stem);
     !file.executable() && (PASSIVE_EXTENSIONS.contains(&extension.as_str()) || extension.is_empty() && is_plain)

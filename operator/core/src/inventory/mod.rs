@@ -15,8 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::changes::{Changes, Difference};
-pub use self::files::Listing;
-pub(crate) use self::files::is_passive;
+pub use self::files::{Listing, is_passive};
 use crate::plugin::{Carrier, Overlay, Standing};
 use crate::{Digest, Place, Plugin, overlay};
 

@@ -94,7 +94,7 @@ impl Case<'_> {
 
     /// The revisions in status that the spec may stand for, the likeliest first.
     fn shown(&self, is_new_acceptance: bool) -> Vec<&Snapshot> {
-        let installed = self.before.installed.as_ref().map(|installed| &installed.snapshot);
+        let installed = self.before.kept().map(|installed| &installed.snapshot);
         let candidate = self.before.candidate.as_ref().map(|candidate| &candidate.snapshot);
         let lock = self.before.lock.as_ref().map(|lock| &lock.snapshot);
         let mut shown = match (self.lock(), &self.wanted.reference.id) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use plugate_api::{Artifact, Pins, Snapshot};
+use plugate_api::{Artifact, Commit, Pins, Referral, Snapshot};
 use plugate_core::Digest;
 use plugate_sources::Revision;
 
@@ -19,6 +19,8 @@ pub(crate) enum Need {
     Repin(Pins),
     /// Fetch this revision, lock what its pins leave floating, store it and read it.
     Fetch(Box<Snapshot>),
+    /// Whether this commit of this revision is on a branch or tag.
+    Trace(Box<Snapshot>, Commit),
     /// Read this tree from the store.
     Recall(Digest),
     /// Ask this tree's remote servers whether they want a sign-in.
@@ -31,6 +33,7 @@ pub(crate) enum Need {
 pub(crate) struct Fetched {
     pub reading: Arc<Reading>,
     pub pins: Pins,
+    pub entry: Option<Referral>,
     pub notices: Vec<String>,
 }
 
@@ -48,6 +51,7 @@ pub(crate) struct Facts {
     pub fetched: HashMap<Snapshot, Result<Fetched, Failure>>,
     /// `None` if the store lacks the tree, until it is fetched.
     pub recalled: HashMap<Digest, Option<Arc<Reading>>>,
+    pub traced: HashMap<Commit, Result<bool, Failure>>,
     pub probed: HashMap<Digest, Result<(), Failure>>,
     pub built: HashMap<Digest, Result<Vec<Artifact>, Failure>>,
 }

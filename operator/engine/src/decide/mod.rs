@@ -2,17 +2,21 @@
 
 mod choose;
 mod facts;
+mod policing;
 mod revisions;
 #[cfg(test)]
 mod tests;
 mod updates;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use plugate_api::{Candidate, Installed, Lock, Reason, Snapshot, Status};
+use plugate_api::{Candidate, Installed, Lock, Reason, Snapshot, Status, Traced};
 use plugate_core::{Digest, Target, text};
 
 pub(crate) use self::facts::{Facts, Fetched, Need};
+use self::policing::Police;
+pub(crate) use self::revisions::id_of;
 use self::revisions::{Seen, is_same_commit};
+use crate::policy::Barred;
 use crate::serving::{Standing, standing};
 use crate::{Failure, Findings, Intent, Wanted, refusal, view};
 
@@ -23,8 +27,10 @@ type Step<T> = Result<T, Need>;
 pub(crate) struct Decision {
     pub ready: Result<(), Failure>,
     pub installed: Option<Installed>,
+    pub withheld: Option<Installed>,
     pub candidate: Option<Candidate>,
     pub lock: Option<Lock>,
+    pub commits: Vec<Traced>,
     pub update: Update,
 }
 
@@ -41,13 +47,16 @@ pub(crate) fn decide(intent: &Intent, before: &Status, facts: &Facts) -> Step<De
     let mut decision = Decision {
         ready: Ok(()),
         installed: still_lawful(intent, before, facts)?,
+        withheld: None,
         candidate: before.candidate.clone(),
         lock: before.lock.clone(),
+        commits: Vec::new(),
         update: Update::None,
     };
-    match &intent.wanted {
-        Ok(wanted) => Case { intent, wanted, before, facts }.settle(&mut decision)?,
-        Err(invalid) => decision.ready = Err(invalid.clone()),
+    match (&intent.wanted, intent.rules.on_spec(intent)) {
+        (Err(invalid), _) => decision.ready = Err(invalid.clone()),
+        (Ok(_), Err(denial)) => decision.ready = Err(denial.into()),
+        (Ok(wanted), Ok(())) => Case { intent, wanted, before, facts }.settle(&mut decision)?,
     }
     // The old inventory stays only while the new one is still on its way.
     if !decision.ready.as_ref().is_err_and(Failure::retries) {
@@ -56,12 +65,13 @@ pub(crate) fn decide(intent: &Intent, before: &Status, facts: &Facts) -> Step<De
     if let Some(candidate) = decision.candidate.as_mut().filter(|_| decision.installed.is_none()) {
         candidate.changes = None;
     }
+    Police { intent, before, facts }.enforce(&mut decision)?;
     Ok(decision)
 }
 
-/// The serving law. It asks nothing of the network, so it holds for suspended and invalid specs too.
+/// The serving law, policy aside. It asks nothing of the network, so it holds for suspended and invalid specs too.
 fn still_lawful(intent: &Intent, before: &Status, facts: &Facts) -> Step<Option<Installed>> {
-    let Some(installed) = &before.installed else { return Ok(None) };
+    let Some(installed) = before.kept() else { return Ok(None) };
     let served_until = match standing(installed, intent.accepted, facts.now, facts.now) {
         Standing::Withdrawn => return Ok(None),
         Standing::Until(deadline) => Some(Time(deadline)),
@@ -124,7 +134,17 @@ impl Case<'_> {
 
     /// Serves `seen` if it is accepted. A failure leaves what was served.
     fn install(&self, seen: &Seen, decision: &mut Decision) -> Step<Result<(), Failure>> {
-        let (findings, content) = match (self.judge(seen), seen.snapshot.content) {
+        let judged = self.judge(seen);
+        // Before the acceptance is asked for, so that nobody reviews a commit that cannot be installed.
+        let unaccepted = |it: &Failure| matches!(it.reason, Reason::InventoryNotAccepted | Reason::InventoryChanged);
+        if judged.as_ref().err().is_none_or(unaccepted) {
+            match (Police { intent: self.intent, before: self.before, facts: self.facts }).on_history(&seen.snapshot)? {
+                Ok(()) => {}
+                Err(Barred::Denied(denial)) => return Ok(Err(denial.into())),
+                Err(Barred::Unchecked(failure)) => return Ok(Err(failure)),
+            }
+        }
+        let (findings, content) = match (judged, seen.snapshot.content) {
             (Ok(findings), Some(content)) => (findings, content),
             (judged, _) => return Ok(judged.map(drop)),
         };
@@ -199,6 +219,7 @@ impl Case<'_> {
 
     fn judge<'s>(&self, seen: &'s Seen) -> Result<&'s Findings, Failure> {
         let findings = seen.reading.as_ref().map_err(Clone::clone)?.convertible()?;
+        self.intent.rules.on_revision(self.intent, &seen.snapshot, findings)?;
         refusal::verdict(findings, self.intent.accepted, &seen.snapshot, self.wanted).map(|()| findings)
     }
 }

@@ -47,7 +47,7 @@ impl Case<'_> {
         Ok(repinned.map(|mut pins| {
             pins.extend(held.clone());
             let (revision, source) = (spelled(revision), self.wanted.source.clone());
-            let asked = Snapshot { revision, pins, source, content: None, notices: Vec::new() };
+            let asked = Snapshot { revision, pins, source, entry: None, content: None, notices: Vec::new() };
             let is_known = |known: &&Snapshot| {
                 known.content.is_some()
                     && is_same_commit(known, &asked)
@@ -74,7 +74,8 @@ impl Case<'_> {
     fn read_as_locked(&self, snapshot: Snapshot) -> Step<Seen> {
         let fetched = match self.facts.recall(snapshot.content)? {
             Some(reading) => {
-                Ok(Fetched { reading: reading.clone(), pins: snapshot.pins.clone(), notices: snapshot.notices.clone() })
+                let Snapshot { pins, entry, notices, .. } = snapshot.clone();
+                Ok(Fetched { reading: reading.clone(), pins, entry, notices })
             }
             None if self.intent.suspend => Err(suspended()),
             None => self.facts.fetched.get(&snapshot).cloned().ok_or_else(|| Need::Fetch(snapshot.clone().into()))?,
@@ -84,8 +85,8 @@ impl Case<'_> {
                 let cause = format!("the source now gives other files for {} than were locked", snapshot.revision);
                 Seen { snapshot, reading: Err(Failure::new(Reason::RevisionUnavailable, cause)) }
             }
-            Ok(Fetched { reading, pins, notices }) => Seen {
-                snapshot: Snapshot { content: Some(reading.content), pins, notices, ..snapshot },
+            Ok(Fetched { reading, pins, entry, notices }) => Seen {
+                snapshot: Snapshot { content: Some(reading.content), pins, entry, notices, ..snapshot },
                 reading: Ok(reading),
             },
             Err(failure) => Seen { snapshot, reading: Err(failure) },
@@ -102,7 +103,7 @@ pub(super) fn name_of(snapshot: &Snapshot) -> Option<&str> {
     snapshot.revision.rsplit_once('@').map(|(name, _)| name)
 }
 
-pub(super) fn id_of(snapshot: &Snapshot) -> &str {
+pub(crate) fn id_of(snapshot: &Snapshot) -> &str {
     snapshot.revision.rsplit_once('@').map_or(&snapshot.revision, |(_, id)| id)
 }
 

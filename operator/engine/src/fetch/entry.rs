@@ -1,11 +1,12 @@
 //! From a marketplace's entry to the files that it points at.
 
-use plugate_api::{Pins, Reason};
+use plugate_api::{Commit, Pins, Reason, Referral, Snapshot};
 use plugate_core::marketplace::{self, EntrySource, Marketplace};
-use plugate_sources::{Location, NpmPackage, Origin, Reference, Revision, SubPath};
+use plugate_sources::{GitUrl, Location, NpmPackage, Origin, Reference, Revision, SubPath};
 
 use super::{Locked, Opened, Visit};
 use crate::Failure;
+use crate::policy::Place;
 
 /// Starts the key of a git entry's pin, `git:URL` or `git:URL#REF`.
 const GIT: &str = "git:";
@@ -20,7 +21,7 @@ enum Destination {
     },
 }
 
-impl Visit<'_> {
+impl<'a> Visit<'a> {
     /// The marketplace that the spec names, at its newest revision or the one in the ref.
     pub async fn marketplace(&self) -> Result<Marketplace, Failure> {
         let wanted = self.wanted()?;
@@ -40,7 +41,7 @@ impl Visit<'_> {
         given: &Pins,
     ) -> Result<Locked, Failure> {
         let entry = opened.marketplace(revision).await?.find(name)?;
-        let mut pins = Pins::new();
+        let (mut pins, mut referral) = (Pins::new(), None);
         // The installer wrote none of the entry, so a mistake in it is the marketplace's.
         let invalid = |error| Failure::new(Reason::InvalidPlugin, format!("the marketplace's entry {name}: {error}"));
         let mut tree = match destination(&entry.source).map_err(invalid)? {
@@ -48,7 +49,7 @@ impl Visit<'_> {
                 opened.sources.subtree(&opened.location, &folder, revision, &opened.credentials).await?
             }
             Destination::Elsewhere { location, reference, key } => {
-                let other = self.beside(opened, *location).await;
+                let other = self.beside(opened, *location).await?;
                 let id = match (reference.id.clone(), given.get(&key)) {
                     (Some(id), _) => id,
                     (None, pin) => {
@@ -61,6 +62,7 @@ impl Visit<'_> {
                     }
                 };
                 let revision = Revision { name: reference.name.clone(), id };
+                referral = Some(refer(&other.location.origin, &revision));
                 let mut tree = other.sources.tree(&other.location, &revision, &other.credentials).await?;
                 tree.notices.extend(other.location.origin.notice(&reference, &revision));
                 tree
@@ -68,7 +70,7 @@ impl Visit<'_> {
         };
         tree.entry = Some(entry.declared);
         tree.notices.extend(entry.notices);
-        Ok(Locked { tree, pins })
+        Ok(Locked { tree, pins, entry: referral })
     }
 
     /// The newest commit of a git entry, if `key` is that of one. Other entries do not move by themselves.
@@ -76,16 +78,29 @@ impl Visit<'_> {
         let Some(entry) = key.strip_prefix(GIT) else { return Ok(None) };
         let (url, name) = entry.split_once('#').map_or((entry, None), |(url, name)| (url, Some(name)));
         let location = Location { origin: Origin::Git(url.parse()?), path: Default::default() };
-        let other = self.beside(&self.open(&self.wanted()?.source).await?, location).await;
+        let other = self.beside(&self.open(&self.wanted()?.source).await?, location).await?;
         Ok(Some(other.head(name, self.not_before).await?.id))
     }
 
-    async fn beside(&self, opened: &Opened<'_>, location: Location) -> Opened<'_> {
+    /// Whether a commit of the snapshot, its source's or its entry's, is on a branch or tag.
+    pub(crate) async fn is_reachable(&self, snapshot: &Snapshot, commit: &Commit) -> Result<bool, Failure> {
+        let (url, mut opened) = (commit.repository.parse::<GitUrl>()?, self.open(&snapshot.source).await?);
+        let (origin, mut revision) = (Origin::Git(url.clone()), snapshot.revision.parse::<Revision>()?);
+        if opened.location.origin != origin || revision.id != commit.id {
+            opened = self.beside(&opened, Location { origin, path: Default::default() }).await?;
+            revision = Revision { name: None, id: commit.id.clone() };
+        }
+        Ok(opened.sources.is_reachable(&url, &revision, &opened.credentials, self.not_before).await?)
+    }
+
+    async fn beside(&self, opened: &Opened<'_>, location: Location) -> Result<Opened<'a>, Failure> {
+        self.intent.rules.on_place(&Place::of_origin(&location.origin))?;
         let credentials = match self.around.own_credentials(&location.origin).await {
             Some(own) if self.intent.secret.is_none() => own,
             _ => opened.credentials.for_origin(&opened.location.origin, &location.origin),
         };
-        Opened { sources: &self.fetcher.sources, location, credentials, offered: None }
+        let credentials = credentials.within(self.intent.rules.fence());
+        Ok(Opened { sources: &self.fetcher.sources, location, credentials, offered: None })
     }
 }
 
@@ -125,6 +140,18 @@ fn destination(source: &EntrySource) -> Result<Destination, plugate_sources::Err
         reference,
         key,
     })
+}
+
+/// Status keeps it, so that a policy can be held against it with no network.
+fn refer(origin: &Origin, revision: &Revision) -> Referral {
+    let mut referral = Referral { revision: revision.id.clone(), ..Referral::default() };
+    match origin {
+        Origin::Git(url) => referral.git = Some(url.to_string()),
+        Origin::Npm(package) => referral.npm = Some(package.to_string()),
+        Origin::Archive(url) => referral.archive = url.as_url().as_str().split('?').next().map(str::to_owned),
+        _ => {}
+    }
+    referral
 }
 
 fn exact(origin: &Origin, key: &str, pin: &str) -> Result<String, Failure> {

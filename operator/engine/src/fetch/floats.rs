@@ -8,6 +8,7 @@ use plugate_core::launch::Ecosystem;
 use plugate_core::{Digest, Float, Plugin, Tree};
 
 use super::{Locked, Visit};
+use crate::policy::Place;
 use crate::{Failure, off_thread};
 
 /// Each is a request and a line of status. The most seen in one plugin is 16.
@@ -33,7 +34,7 @@ impl Visit<'_> {
     /// used, whatever the overlay skips today, and nothing is added to it.
     pub(super) async fn lock_floats(
         &self,
-        Locked { tree, mut pins }: Locked,
+        Locked { tree, mut pins, entry }: Locked,
         given: &Pins,
         is_whole: bool,
     ) -> Result<Locked, Failure> {
@@ -72,7 +73,7 @@ impl Visit<'_> {
             }
         }
         pins.extend(tree.pins.clone());
-        Ok(Locked { tree, pins })
+        Ok(Locked { tree, pins, entry })
     }
 
     async fn unpack_bundle(&self, float: &Float, given: &Pins, tree: &mut Tree, room: &mut u64) -> Result<(), Failure> {
@@ -82,7 +83,10 @@ impl Visit<'_> {
                 (path, tree.files.get(path).map(|file| file.bytes().clone()).unwrap_or_default())
             }
             Float::BundleUrl(url) => {
-                let bytes = self.fetcher.sources.download(url).await?;
+                let rules = &self.intent.rules;
+                // The download refuses what is no URL.
+                url.parse().map_or(Ok(()), |url| rules.on_place(&Place::of_url(&url)))?;
+                let bytes = self.fetcher.sources.download(url, rules.fence()).await?;
                 let (key, digest) = (float.key(), Digest::of(&bytes).to_string());
                 if let Some(pin) = given.get(&key).filter(|pin| **pin != digest) {
                     return Err(Failure::new(

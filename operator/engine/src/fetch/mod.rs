@@ -4,7 +4,7 @@ mod entry;
 mod floats;
 mod objects;
 
-use plugate_api::{Pins, Reason, Snapshot, Source};
+use plugate_api::{Pins, Reason, Referral, Snapshot, Source};
 use plugate_core::Tree;
 use plugate_sources::{AllowedHost, Config, Credentials, HostRule, Location, Origin, Revision, Sources};
 use tokio::sync::OnceCell;
@@ -13,6 +13,7 @@ use tokio::time::Instant;
 pub(crate) use self::floats::{is_from_spec_only, unlocked};
 pub use self::objects::Surroundings;
 use crate::address::Address;
+use crate::policy::Place;
 use crate::{Failure, Intent, Wanted};
 
 /// The ways to every source. It is shared by all installs.
@@ -58,6 +59,7 @@ pub(crate) struct Opened<'a> {
 pub(crate) struct Locked {
     pub tree: Tree,
     pub pins: Pins,
+    pub entry: Option<Referral>,
 }
 
 impl<'a> Visit<'a> {
@@ -68,6 +70,7 @@ impl<'a> Visit<'a> {
     pub(crate) async fn open(&self, source: &Source) -> Result<Opened<'a>, Failure> {
         let (namespace, fetcher) = (&self.intent.install.namespace, self.fetcher);
         let (address, path) = self.intent.address(source)?;
+        self.intent.rules.on_place(&Place::of(&address))?;
         let (origin, sources, offered) = match address {
             Address::Origin(origin) => (self.around.own_origin(origin), &fetcher.sources, None),
             Address::ConfigMap(object) => {
@@ -95,6 +98,7 @@ impl<'a> Visit<'a> {
             }
             None => self.around.own_credentials(&origin).await.unwrap_or_default(),
         };
+        let credentials = credentials.within(self.intent.rules.fence());
         Ok(Opened { sources, location: Location { origin, path }, credentials, offered })
     }
 
@@ -119,10 +123,17 @@ impl<'a> Visit<'a> {
         if pin {
             locked = self.lock_floats(locked, &wanted.pins, false).await?;
         }
-        let Locked { tree, pins } = locked;
+        let Locked { tree, pins, entry } = locked;
         let notices = crate::view::notices(&tree.notices);
         Ok((
-            Snapshot { revision: revision.to_string(), pins, source: wanted.source.clone(), content: None, notices },
+            Snapshot {
+                revision: revision.to_string(),
+                pins,
+                source: wanted.source.clone(),
+                entry,
+                content: None,
+                notices,
+            },
             tree,
         ))
     }
@@ -140,7 +151,7 @@ impl<'a> Visit<'a> {
             (Some(revision), _) => revision,
             (None, Origin::Folder(root)) if source.plugin.is_none() => {
                 let (revision, tree) = sources.folder_now(root, &location.path).await?;
-                return Ok((revision, Locked { tree, pins: Pins::new() }));
+                return Ok((revision, Locked { tree, pins: Pins::new(), entry: None }));
             }
             (None, _) => opened.head(self.wanted()?.reference.name.as_deref(), self.not_before).await?,
         };
@@ -153,7 +164,7 @@ impl<'a> Visit<'a> {
             None => {
                 let tree = sources.tree(location, &revision, credentials).await?;
                 let tree = if source.config_map.is_some() { plugate_core::rules_as_skills(tree) } else { tree };
-                Locked { tree, pins: Pins::new() }
+                Locked { tree, pins: Pins::new(), entry: None }
             }
         };
         Ok((revision, locked))

@@ -18,8 +18,8 @@ pub(crate) use self::app::{App, Installation};
 use self::docker::DockerLogins;
 use self::user::GitHelper;
 pub use self::user::{User, user_credentials, user_npm_registry};
-use crate::Origin;
 use crate::http::port_of;
+use crate::{Fence, Origin};
 
 /// Ways to prove who asks, and ways to reach a host. The default has none.
 #[derive(Clone, Default)]
@@ -36,6 +36,7 @@ pub struct Credentials {
     users_own: bool,
     /// Where a login was found for, when the source names no registry and another may be configured.
     only_for: Option<url::Origin>,
+    fence: Option<Fence>,
 }
 
 /// What goes into the `Authorization` header.
@@ -83,7 +84,8 @@ impl Credentials {
     /// Equal only for credentials that can read the same things. It keys caches; do not show it,
     /// because a weak password can be guessed from it.
     pub fn fingerprint(&self) -> Digest {
-        let Self { login, app, certificate, helper, ssh, docker, authority, proxy, users_own: _, only_for } = self;
+        let Self { login, app, certificate, helper, ssh, docker, authority, proxy, users_own: _, only_for, fence } =
+            self;
         let parts = [
             login.as_deref().map(Login::digest),
             app.as_ref().map(|app| app.digest),
@@ -94,6 +96,7 @@ impl Credentials {
             authority.as_ref().map(|authority| authority.digest),
             proxy.as_ref().map(|proxy| proxy.digest),
             only_for.as_ref().map(|origin| Digest::of(origin.ascii_serialization())),
+            fence.as_ref().map(|fence| fence.id),
         ];
         digest_of(parts.map(|part| part.map(|digest| digest.hex()).unwrap_or_default()))
     }
@@ -105,6 +108,16 @@ impl Credentials {
             (Some(named), Some(other)) if same_origin(named, other) => self.clone(),
             _ => self.anonymous(),
         }
+    }
+
+    /// The same, for requests that are redirected only within `fence`.
+    #[must_use]
+    pub fn within(self, fence: Option<Fence>) -> Self {
+        Self { fence, ..self }
+    }
+
+    pub(crate) fn fence(&self) -> Option<&Fence> {
+        self.fence.as_ref()
     }
 
     /// These credentials with the login that `.dockerconfigjson` holds for `HOST[:PORT]`, if it has one.
@@ -120,7 +133,12 @@ impl Credentials {
 
     /// Only what reaches a host, and nothing that says who asks.
     pub(crate) fn anonymous(&self) -> Self {
-        Self { authority: self.authority.clone(), proxy: self.proxy.clone(), ..Self::default() }
+        Self {
+            authority: self.authority.clone(),
+            proxy: self.proxy.clone(),
+            fence: self.fence.clone(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn without_proxy(&self) -> Self {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use gix_hash::ObjectId;
+use moka::future::Cache;
+use plugate_core::Digest;
 
 use super::pack::Pack;
 use super::protocol::{self, Answer};
@@ -15,6 +17,10 @@ use crate::{Error, Limits};
 /// A locked commit is usually a few behind its branch. `None` is the whole history.
 const DEPTHS: [Option<usize>; 3] = [Some(16), Some(256), None];
 const TIPS: usize = 1000;
+const BRANCHES_AND_TAGS: [&str; 2] = ["refs/heads/", "refs/tags/"];
+
+/// Whether a commit is below some tips, by a digest of them and the repository. That never changes.
+pub(super) type Searched = Cache<Digest, bool>;
 
 pub(super) struct Search<'a> {
     pub remote: Remote,
@@ -40,9 +46,30 @@ impl Search<'_> {
         })
     }
 
+    /// Whether a branch or a tag leads to the commit. One in a history too large to search is not found.
+    pub async fn trace(&self, name: Name, searched: &Searched) -> Result<bool, Error> {
+        let tips = self.tips(BRANCHES_AND_TAGS.map(String::from).into()).await?;
+        if tips.contains(&self.commit) {
+            return Ok(true);
+        }
+        let question = Digest::of(format!("{} {} {tips:?}", self.remote.url, self.commit));
+        if let Some(answer) = searched.get(&question).await {
+            return Ok(answer);
+        }
+        // Anyone can have a commit put under `refs/pull/`.
+        let is_own = |full: &String| BRANCHES_AND_TAGS.iter().any(|prefix| full.starts_with(prefix));
+        let name = if name.candidates().iter().all(is_own) { name } else { Name::parse(None)? };
+        let answer = match self.in_history(name).await {
+            Err(error) if error.kind() == LimitExceeded => false,
+            found => found?.is_some(),
+        };
+        searched.insert(question, answer).await;
+        Ok(answer)
+    }
+
     async fn in_history(&self, name: Name) -> Result<Option<Pack>, Error> {
         let mut searched = Vec::new();
-        for prefixes in [name.candidates(), vec!["refs/heads/".to_owned(), "refs/tags/".to_owned()]] {
+        for prefixes in [name.candidates(), BRANCHES_AND_TAGS.map(String::from).into()] {
             let tips = self.tips(prefixes).await?;
             if tips.iter().all(|tip| searched.contains(tip)) {
                 continue;
@@ -64,7 +91,7 @@ impl Search<'_> {
             let fits =
                 |pattern: &String| name == pattern || (pattern.ends_with('/') && name.starts_with(pattern.as_bytes()));
             // Only an annotated tag's own id is on offer, and not that of its commit.
-            Some((object?.to_owned(), peeled == Some(&self.commit))).filter(|_| patterns.iter().any(fits))
+            Some((object?.to_owned(), peeled.or(object) == Some(&self.commit))).filter(|_| patterns.iter().any(fits))
         });
         let tips: Vec<_> = tips.collect();
         Ok(match tips.iter().find(|(_, is_its_tag)| *is_its_tag) {

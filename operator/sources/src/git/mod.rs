@@ -18,7 +18,7 @@ use tokio::runtime::Handle;
 use tokio::time::Instant;
 
 use self::app::Tokens;
-use self::history::Search;
+use self::history::{Search, Searched};
 use self::refs::Name;
 pub(crate) use self::refs::{parse_commit, parse_reference};
 use self::snapshot::Snapshot;
@@ -42,6 +42,8 @@ pub(crate) struct Git {
     indexers: Cores,
     watches: Watches<Key<Name>, Revision>,
     snapshots: Downloads<Key<ObjectId>, Snapshot>,
+    traces: Watches<Key<ObjectId>, bool>,
+    searched: Searched,
 }
 
 impl Git {
@@ -54,6 +56,8 @@ impl Git {
             indexers: Cores::new(),
             watches: Watches::of_names(),
             snapshots: Downloads::new(limits.download_bytes.saturating_mul(2), Snapshot::bytes),
+            traces: Watches::of_names(),
+            searched: Searched::new(10_000),
         }
     }
 
@@ -80,6 +84,24 @@ impl Git {
         let key = (url.clone(), credentials.fingerprint(), commit);
         let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
         self.snapshots.get(key, async move { git.fetch(url, &credentials, commit, name).await }).await
+    }
+
+    pub async fn is_reachable(
+        self: &Arc<Self>,
+        url: &GitUrl,
+        revision: &Revision,
+        credentials: &Credentials,
+        not_before: Instant,
+    ) -> Result<bool, Error> {
+        let (commit, name) = (parse_commit(&revision.id)?, Name::parse(revision.name.as_deref())?);
+        let key = (url.clone(), credentials.fingerprint(), commit);
+        let (git, url, credentials) = (Arc::clone(self), url.clone(), credentials.clone());
+        let trace = async move {
+            let _turn = git.turns.take(url.as_url()).await?;
+            let remote = git.remote(url, &credentials).await?;
+            Search { remote, commit, indexers: &git.indexers, limits: git.limits }.trace(name, &git.searched).await
+        };
+        self.traces.since(key, not_before, trace).await
     }
 
     async fn list(&self, url: GitUrl, credentials: &Credentials, name: Name) -> Result<Revision, Error> {

@@ -1,6 +1,7 @@
 //! The one HTTP client. It holds the deadline, the byte cap, the redirect rule and the host rule.
 
 mod address;
+mod fence;
 mod hosts;
 mod meter;
 mod mirrors;
@@ -17,6 +18,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, LOCATION};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
+pub use self::fence::Fence;
 pub use self::hosts::{AllowedHost, HostRule};
 use self::hosts::{NoPublicAddress, Route, not_public};
 pub(crate) use self::hosts::{host_of, port_of};
@@ -115,7 +117,10 @@ impl Client {
                 sent => sent?,
             };
             match redirect(&request, &response) {
-                Some(target) => request.url = target,
+                Some(target) => {
+                    request.access.credentials.fence().map_or(Ok(()), |fence| fence.pass(&target))?;
+                    request.url = target;
+                }
                 None => return Ok(response),
             }
         }

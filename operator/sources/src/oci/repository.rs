@@ -31,6 +31,10 @@ impl OciRepository {
         &self.registry
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// What `text` says, with the tag and the digest that are written in the name.
     pub(crate) fn reference(&self, text: Option<&str>) -> Result<Reference, Error> {
         let Some(given) = text.map(parse_reference).transpose()? else { return Ok(self.written.clone()) };

@@ -117,7 +117,7 @@ fn an_archive_url_shows_no_secret() {
 async fn a_bundle_is_downloaded_under_the_cap_and_the_host_rule() {
     let site = Site::new();
     let url = site.put("/notes.mcpb", "twelve bytes");
-    assert_eq!(sources().download(&url).await.unwrap(), "twelve bytes");
-    fails(limited(Limits { bytes: 11, ..Limits::default() }).download(&url).await, LimitExceeded, "11 bytes");
-    fails(Sources::new(Config::new(HostRule::operator(vec![]))).download(&url).await, HostDenied, "--allow-host");
+    assert_eq!(sources().download(&url, None).await.unwrap(), "twelve bytes");
+    fails(limited(Limits { bytes: 11, ..Limits::default() }).download(&url, None).await, LimitExceeded, "11 bytes");
+    fails(Sources::new(Config::new(HostRule::operator(vec![]))).download(&url, None).await, HostDenied, "--allow-host");
 }

@@ -152,7 +152,7 @@ impl World {
         let (intent, before) =
             (self.intent(), serde_json::from_value::<Status>(serde_json::json!(self.status)).unwrap());
         let mut facts = Facts { now: self.now, poll: poll || before.is_retrying(), ..Facts::default() };
-        if let Some(installed) = &before.installed {
+        if let Some(installed) = before.kept() {
             facts.has_tree = self.trees.iter().any(|tree| Some(tree.id()) == installed.snapshot.content);
             facts.has_artifacts = installed.artifacts.iter().all(|artifact| self.artifacts.contains(&artifact.digest));
         }
@@ -178,6 +178,13 @@ impl World {
                 facts.head = Some(online.map(|()| commit(self.commits.len() - 1).parse::<Revision>().unwrap()))
             }
             Need::Repin(pins) => drop(facts.repinned.insert(pins, online.map(|()| self.newest_pins()))),
+            Need::Trace(_, commit) => {
+                let is_kept = |(index, files): (usize, &Option<Files>)| {
+                    files.is_some() && self::commit(index).ends_with(&commit.id)
+                };
+                let is_reachable = self.commits.iter().enumerate().any(is_kept);
+                facts.traced.insert(commit, online.map(|()| is_reachable));
+            }
             Need::Probe(content) => drop(facts.probed.insert(content, Ok(()))),
             Need::Recall(content) => drop(facts.recalled.insert(content, self.stored(Some(content)))),
             Need::Fetch(snapshot) => {
@@ -187,7 +194,7 @@ impl World {
                 let fetched = files.map(|files| {
                     let tree = self.tree(files, &snapshot.pins);
                     self.trees.push(tree.clone());
-                    Fetched { pins: tree.pins.clone(), notices: Vec::new(), reading: self.read(tree) }
+                    Fetched { pins: tree.pins.clone(), entry: None, notices: Vec::new(), reading: self.read(tree) }
                 });
                 facts.learn_fetch(*snapshot, fetched);
             }
