@@ -54,6 +54,7 @@ class GitServer(ThreadingHTTPServer):
     def repository(self, name: str, files: Files | None = None) -> Repository:
         """A new repository, with `files` as the first commit of main."""
         repository = self._named(name)
+        repository.path.parent.mkdir(exist_ok=True)
         repository.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
         if files:
             repository.commit(files)

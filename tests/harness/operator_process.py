@@ -22,7 +22,7 @@ class Operator:
         self.flags = list(flags)
         self.start()
 
-    def start(self) -> None:
+    def start(self, until: str = "/readyz") -> None:
         """Start on the same address and storage as before, with `flags` as they are now."""
         cluster = self._cluster
         command = [str(plugate()), "operator", f"--storage={self.storage}"]
@@ -32,7 +32,7 @@ class Operator:
             command += [f"--tls-cert={authority.certificate}", f"--tls-key={authority.key}"]
         env = {"KUBECONFIG": str(cluster.operator_kubeconfig)}
         self.process = cluster.sandbox.start(command, env, self.log)
-        self.process.wait_until(lambda: self.get("/readyz").code == 200)
+        self.process.wait_until(lambda: self.get(until).code == 200)
 
     def stop(self) -> None:
         code = self.process.stop(signal.SIGTERM)

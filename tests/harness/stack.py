@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from harness import sets
+from harness import policies, sets
 from harness.cluster import Cluster
 from harness.git_server import GitServer
 from harness.operator_process import Operator
@@ -20,6 +20,7 @@ class Stack:
         self._cleanup = cleanup
         self._allowed: list[GitServer] = []
         self.operators: list[Operator] = []
+        cleanup.callback(cluster.api.delete, policies.COLLECTION)
 
     def git_server(self, tls: bool = False, allowed: bool = True) -> GitServer:
         """A git server which, if `allowed`, an operator started later may reach."""

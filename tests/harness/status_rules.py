@@ -85,6 +85,8 @@ def _gate(state: State) -> Iterator[str]:
     status = state.status
     if state.holds("Ready") and "installed" not in status:
         yield "Ready, with nothing installed"
+    if "withheld" in status and "installed" in status:
+        yield "something is both served and withheld"
     if state.reason and "installed" in status:
         accepted = state.installed.digest == state.object["spec"].get("acceptInventory")
         in_grace = "servedUntil" in status["installed"] and not state.holds("Ready")

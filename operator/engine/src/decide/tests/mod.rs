@@ -1,4 +1,4 @@
-//! The state machine: installed × candidate × spec edit × upstream move × restart.
+//! The state machine: installed × candidate × spec edit × upstream move × policy × restart.
 
 mod world;
 
@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use self::world::Files::{self, *};
+use self::world::Rule::*;
 use self::world::Step::{self, *};
 use self::world::{PACKAGE, World, commit};
 use crate::serving::{self, GRACE};
@@ -47,6 +48,23 @@ const TABLE: &[Row] = &[
     ("a release during the review spoils nothing", FloatingServer, &[Release, PinHead, AcceptCandidate], Installed, Some(0), None),
     ("a release is only on offer", FloatingServer, &[PinRelease, AcceptCandidate, Release, Poll], Installed, Some(0), Some(0)),
     ("a new pin is another inventory", FloatingServer, &[AcceptCandidate, Release, PinRelease], InventoryChanged, Some(0), Some(0)),
+    ("a revoked candidate cannot be accepted", Hook, &[Govern(RevokeHookFile), AcceptCandidate], PolicyDenied, None, Some(0)),
+    ("a revocation needs no upstream", Hook, &[AcceptCandidate, Online(false), Govern(RevokeHookFile)], PolicyDenied, None, None),
+    ("nor does its end", Hook, &[AcceptCandidate, Online(false), Govern(RevokeSource), Ungovern], Installed, Some(0), None),
+    ("a revocation beats suspend", Hook, &[AcceptCandidate, Suspend(true), Govern(RevokeCommit(0))], PolicyDenied, None, None),
+    ("and so does its end", Hook, &[AcceptCandidate, Suspend(true), Govern(RevokeCommit(0)), Ungovern], Installed, Some(0), None),
+    ("a revocation beats an invalid spec", Hook, &[AcceptCandidate, PinHead, Follow(true), Govern(RevokeHookFile)], PolicyDenied, None, None),
+    ("a revocation ends the grace", Hook, &[AcceptCandidate, Push(Prose), Online(false), AcceptFiles(Prose), Govern(RevokeHookFile)], PolicyDenied, None, None),
+    ("what was revoked returns though the ref moved", Hook, &[AcceptCandidate, Push(OtherHook), PinHead, Govern(RevokeCommit(0)), Ungovern], InventoryChanged, Some(0), Some(1)),
+    ("but not once it is unaccepted", Hook, &[AcceptCandidate, Govern(RevokeCommit(0)), Unaccept, Ungovern], InventoryNotAccepted, None, Some(0)),
+    ("another's revocation changes nothing", OtherHook, &[AcceptCandidate, Online(false), Govern(RevokeHookFile)], Installed, Some(0), None),
+    ("the mend of a revoked plugin is accepted", Hook, &[AcceptCandidate, Govern(RevokeHookFile), Push(OtherHook), Poll, AcceptCandidate], Installed, Some(1), None),
+    ("Follow does not take a revoked commit", Prose, &[AcceptCandidate, Follow(true), Govern(RevokeCommit(1)), Push(ProseWithReadme), Poll], Installed, Some(0), Some(1)),
+    ("Follow leaves a revoked commit behind", Prose, &[AcceptCandidate, Follow(true), Govern(RevokeCommit(0)), Push(ProseWithReadme), Poll], Installed, Some(1), None),
+    ("what cannot be checked is not served", OtherHook, &[AcceptCandidate, Govern(RevokeHookFile), Online(false), LoseStore], RevisionUnavailable, None, None),
+    ("until it is fetched again", OtherHook, &[AcceptCandidate, Govern(RevokeHookFile), Online(false), LoseStore, Online(true)], Installed, Some(0), None),
+    ("a limit on sources finds a stray commit", Hook, &[AcceptCandidate, ForcePush(Prose), Govern(LimitSources)], PolicyDenied, None, None),
+    ("a commit that was found is not looked for again", Hook, &[Govern(LimitSources), AcceptCandidate, ForcePush(Hook), Poll], Installed, Some(0), None),
 ];
 
 #[test]
@@ -110,13 +128,15 @@ fn step() -> impl Strategy<Value = Step> {
         4 => Just(Poll),
         5 => Just(AcceptCandidate),
         7 => prop::sample::select(vec![Release, LoseStore, Wait(3), Unaccept, BareRef, PinHead, PinRelease]),
+        3 => prop::sample::select(vec![RevokeSource, RevokeCommit(0), RevokeCommit(1), RevokeHookFile, LimitSources]).prop_map(Govern),
+        2 => Just(Ungovern),
         2 => rarely().prop_map(|down| Online(!down)),
         5 => (0..5usize, rarely()).prop_map(|(which, on)| [Follow, Suspend, Extras, BothTargets, InvalidOverlay][which](on)),
     ]
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn no_history_breaks_a_rule(steps in prop::collection::vec(step(), 1..24)) {
@@ -132,6 +152,7 @@ fn take_checked(world: &mut World, step: Step) {
     let (status, spec, intent) = (world.status.clone(), world.spec.clone(), world.intent());
     let was_ready = before.condition(Ready).unwrap().reason == Installed;
     check_conditions(&status, world.generation);
+    check_policy(world);
 
     if let Some(installed) = &status.installed {
         let now_reads_as = world.stored(installed.snapshot.content).and_then(|it| Some(it.inventory()?.digest));
@@ -158,22 +179,21 @@ fn take_checked(world: &mut World, step: Step) {
             Vec::from_iter(intent.targets.clone())
         );
     }
-    if let Some(old) = before.installed.as_ref().filter(|old| old.served_until.is_none()) {
+    if let Some(old) = before.kept().filter(|old| old.served_until.is_none()) {
         let law_is_same = (&spec.accept_inventory, spec.harness_extras)
             == (&spec_before.accept_inventory, spec_before.harness_extras);
         let was_checked = old.recipe == intent.recipe || was_ready && spec.overlay == spec_before.overlay;
-        assert!(status.installed.is_some() || !law_is_same || !was_checked, "what is accepted stays served");
+        assert!(status.kept().is_some() || !law_is_same || !was_checked, "what is accepted stays served");
         if was_ready && spec == spec_before && spec.updates.is_none() {
-            assert_eq!(world.installed(), Some(&old.snapshot), "nothing updates by itself");
+            assert_eq!(status.kept().map(|it| &it.snapshot), Some(&old.snapshot), "nothing updates by itself");
         }
+    }
+    if world.rule == Some(RevokeSource) {
+        assert!(!world.used_network(), "a revoked source is asked nothing: {:?}", world.needs);
     }
     if spec.suspend {
         assert!(world.needs.iter().all(|need| matches!(need, super::Need::Recall(_))), "{:?}", world.needs);
-        assert!(
-            world
-                .installed()
-                .is_none_or(|it| Some(it.content) == before.installed.as_ref().map(|old| old.snapshot.content))
-        );
+        assert!(world.installed().is_none_or(|it| Some(it.content) == before.kept().map(|old| old.snapshot.content)));
     }
     if step == AcceptCandidate
         && matches!(before.condition(Ready).unwrap().reason, InventoryNotAccepted | InventoryChanged)
@@ -193,6 +213,24 @@ fn take_checked(world: &mut World, step: Step) {
         assert_eq!(world.status, status, "a restart writes nothing");
         assert!(!world.used_network(), "a restart fetches nothing: {:?}", world.needs);
     }
+}
+
+/// It asks the world, and not the rules, what is revoked.
+fn check_policy(world: &World) {
+    let status = &world.status;
+    if status.withheld.is_some() {
+        assert!(world.rule.is_some() && status.installed.is_none() && world.reason() != Installed);
+    }
+    let Some((rule, served)) = world.rule.zip(world.installed()) else { return };
+    let is_lawful = match rule {
+        RevokeSource => false,
+        RevokeCommit(index) => served.revision != commit(index),
+        RevokeHookFile => world.stored(served.content).is_some_and(|reading| {
+            reading.inventory().is_some_and(|it| it.listing.0.values().all(|(_, file)| *file != world.hook_file()))
+        }),
+        LimitSources => status.commits.iter().any(|it| it.reachable && served.revision.ends_with(&it.commit.id)),
+    };
+    assert!(is_lawful, "{} is served under {rule:?}", served.revision);
 }
 
 /// What kstatus needs to call the object Current, InProgress or Failed at the right times.

@@ -7,8 +7,10 @@ use jiff::{SignedDuration, Timestamp};
 use plugate_api::{Artifact, ConditionType, Pins, Reason, Snapshot, Source, Spec, Status, Updates};
 use plugate_core::{Digest, File, Target, Tree};
 use plugate_sources::Revision;
+use serde_json::json;
 
 use crate::decide::{Facts, Fetched, Need, decide};
+use crate::policy::{Policies, Policy};
 use crate::{Failure, Folders, Intent, NamespacedName, Reading, conditions};
 
 pub const PACKAGE: &str = "npm:notes@^1";
@@ -23,6 +25,17 @@ pub enum Files {
     OtherHook,
     FloatingServer,
     Broken,
+}
+
+/// What the one policy says.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Rule {
+    RevokeSource,
+    RevokeCommit(usize),
+    /// The file that `Files::Hook` has, which only a reading of the tree shows.
+    RevokeHookFile,
+    /// It lists the source, so commits must be on the branch.
+    LimitSources,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,6 +61,8 @@ pub enum Step {
     Extras(bool),
     BothTargets(bool),
     InvalidOverlay(bool),
+    Govern(Rule),
+    Ungovern,
 }
 
 pub struct World {
@@ -56,6 +71,7 @@ pub struct World {
     pub status: Status,
     pub now: Timestamp,
     pub is_online: bool,
+    pub rule: Option<Rule>,
     /// What the last reconcile asked for.
     pub needs: Vec<Need>,
     commits: Vec<Option<Files>>,
@@ -77,6 +93,7 @@ impl World {
             status: Status::default(),
             now: Timestamp::UNIX_EPOCH,
             is_online: true,
+            rule: None,
             needs: Vec::new(),
             commits: vec![Some(first)],
             release: 0,
@@ -88,7 +105,21 @@ impl World {
     }
 
     pub fn intent(&self) -> Intent {
-        Intent::new(NamespacedName { namespace: "team".into(), name: "kit".into() }, &self.spec, &Folders::Off)
+        let install = NamespacedName { namespace: "team".into(), name: "kit".into() };
+        let spec = |rule| match rule {
+            Rule::RevokeSource => json!({"revoke": {"sources": ["git.example/kit"]}}),
+            Rule::RevokeCommit(index) => json!({"revoke": {"commits": [commit(index).trim_start_matches("main@")]}}),
+            Rule::RevokeHookFile => json!({"revoke": {"files": [self.hook_file()]}}),
+            Rule::LimitSources => json!({"allow": {"sources": ["git.example"]}}),
+        };
+        let policies = Policies::from_iter(self.rule.map(|rule| Arc::new(Policy::parse("base", &spec(rule)))));
+        let mut intent = Intent::new(install, &self.spec, &Folders::Off);
+        intent.rules = policies.rules("team", None);
+        intent
+    }
+
+    pub fn hook_file(&self) -> Digest {
+        self.tree(Files::Hook, &Pins::new()).files["hooks/hooks.json"].digest()
     }
 
     pub fn reason(&self) -> Reason {
@@ -120,6 +151,8 @@ impl World {
             Step::Online(is_online) => self.is_online = is_online,
             Step::LoseStore => (self.trees, self.artifacts) = Default::default(),
             Step::Poll => {}
+            Step::Govern(rule) => self.rule = Some(rule),
+            Step::Ungovern => self.rule = None,
             Step::Wait(minutes) => self.now += SignedDuration::from_mins(minutes),
             Step::AcceptCandidate => {
                 let shown = self.status.candidate.as_ref().and_then(|candidate| candidate.inventory.as_ref());
@@ -149,8 +182,7 @@ impl World {
 
     /// Each reconcile is that of an operator that has just started: it knows only the JSON of the status.
     pub fn reconcile(&mut self, poll: bool) {
-        let (intent, before) =
-            (self.intent(), serde_json::from_value::<Status>(serde_json::json!(self.status)).unwrap());
+        let (intent, before) = (self.intent(), serde_json::from_value::<Status>(json!(self.status)).unwrap());
         let mut facts = Facts { now: self.now, poll: poll || before.is_retrying(), ..Facts::default() };
         if let Some(installed) = before.kept() {
             facts.has_tree = self.trees.iter().any(|tree| Some(tree.id()) == installed.snapshot.content);
