@@ -384,7 +384,9 @@ spec:
                     nullable: true
                     properties:
                       cut:
-                        description: "Set when items were left out of this list: how many, and how to see them."
+                        description: >-
+                          Set when items were left out of this list or cut short, and says how to see
+                          them.
                         nullable: true
                         type: string
                       digest:
@@ -739,7 +741,9 @@ spec:
                     description: All that the plugin would run.
                     properties:
                       cut:
-                        description: "Set when items were left out of this list: how many, and how to see them."
+                        description: >-
+                          Set when items were left out of this list or cut short, and says how to see
+                          them.
                         nullable: true
                         type: string
                       digest:
@@ -1204,7 +1208,9 @@ spec:
                     description: All that the plugin would run.
                     properties:
                       cut:
-                        description: "Set when items were left out of this list: how many, and how to see them."
+                        description: >-
+                          Set when items were left out of this list or cut short, and says how to see
+                          them.
                         nullable: true
                         type: string
                       digest:

@@ -131,6 +131,17 @@ def test_the_old_version_goes_at_once_when_the_newly_accepted_one_is_refused(
     assert tenant.request(before).code == 404
 
 
+def shorten_the_grace(operator: Operator, tenant: Tenant) -> None:
+    """The deadline is kept in status, so bringing it forward there stands in for five minutes."""
+    operator.stop()
+    soon = (datetime.now(timezone.utc) + timedelta(seconds=2)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    patch = json.dumps({"status": {"installed": {"servedUntil": soon}}})
+    tenant.kubectl(
+        "patch", "plugininstall/kit", "--subresource=status", "--type=merge", "-p", patch
+    )
+    operator.start()
+
+
 def test_the_grace_is_not_prolonged_by_retries_and_ends_at_its_deadline(
     accepted: Install, operator: Operator, tenant: Tenant
 ) -> None:
@@ -138,19 +149,17 @@ def test_the_grace_is_not_prolonged_by_retries_and_ends_at_its_deadline(
     failed = accepted.edit(ref="absent", acceptInventory=OTHER_DIGEST).expect("RevisionUnavailable")
     assert "servedUntil" in failed.installed.fields
     assert tenant.request(before).code == 200
-
-    # The deadline is kept in status, so bringing it forward there stands in for five minutes.
-    operator.stop()
-    soon = datetime.now(timezone.utc) + timedelta(seconds=2)
-    patch = {"status": {"installed": {"servedUntil": soon.strftime("%Y-%m-%dT%H:%M:%SZ")}}}
-    tenant.kubectl(
-        "patch",
-        "plugininstall/kit",
-        "--subresource=status",
-        "--type=merge",
-        "-p",
-        json.dumps(patch),
-    )
-    operator.start()
+    shorten_the_grace(operator, tenant)
     accepted.reconcile()
     assert_withdrawn(accepted, tenant, before)
+
+
+@pytest.mark.operator_flags("--fetch-timeout=10m")
+def test_the_end_of_the_grace_is_reported_while_the_fetch_still_hangs(
+    accepted: Install, git: GitServer, operator: Operator, repository: Repository, tenant: Tenant
+) -> None:
+    before, ref = accepted.state(), repository.commit(changed_hook())
+    with git.hanging():
+        accepted.edit(ref=ref, acceptInventory=OTHER_DIGEST).becomes("Progressing")
+        shorten_the_grace(operator, tenant)
+        assert_withdrawn(accepted, tenant, before)

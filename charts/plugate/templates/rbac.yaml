@@ -9,7 +9,7 @@ metadata:
   name: {{ .Release.Name }}
 rules:
   - apiGroups: [plugate.dev]
-    resources: [plugininstalls, pluginsets]
+    resources: [plugininstalls, pluginsets, pluginpolicies]
     verbs: [get, list, watch]
   - apiGroups: [plugate.dev]
     resources: [plugininstalls/status, pluginsets/status]
@@ -18,7 +18,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
-  # Only for a PluginSet that imports: shareWith selects namespaces by their labels.
+  # Only for a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::anyhow;
 use clap::Args;
 use plugate_controller::{Config, ImagePrefix, ImageRegistry, Tls};
 use plugate_sources::AllowedHost;
@@ -83,7 +83,9 @@ impl Operator {
                 stop.cancel();
             });
         }
-        let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG, or run in a pod")?;
+        let client = kube::Client::try_default().await;
+        // Its message already holds each of its causes.
+        let client = client.map_err(|error| anyhow!("found no cluster; set KUBECONFIG, or run in a pod: {error}"))?;
         let config = Config {
             storage: self.storage,
             listen: self.listen,

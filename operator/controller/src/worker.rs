@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use futures::future::OptionFuture;
 use jiff::Timestamp;
 use plugate_api::{Condition, Reason, Status};
 use plugate_engine::Job;
@@ -48,9 +49,7 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         failures = if status.is_none_or(Status::is_retrying) { failures + 1 } else { 0 };
         let mut again =
             if failures > 0 { Instant::now() + schedule::backoff(failures, entry.intent.interval) } else { poll_at };
-        if let Some(until) = status.and_then(|status| status.installed.as_ref()?.served_until.as_ref()) {
-            again = again.min(Instant::now() + Timestamp::now().duration_until(until.0).try_into().unwrap_or_default());
-        }
+        again = status.and_then(end_of_grace).map_or(again, |end| end.min(again));
         let waits_for_tool = status.is_some_and(|status| status.has_reason(Reason::ToolClash));
         drop((outcome, entry));
         tokio::select! {
@@ -94,7 +93,8 @@ async fn reconcile(
     let job = Job { intent, generation, status, poll: due.is_some() || is_requested, visit: Some(&visit) };
 
     let is_revoked = is_revoked(operator, entry).await;
-    let mut basis = install.clone();
+    let (mut basis, mut is_overtaken) = (install.clone(), false);
+    let had_grace = end_of_grace(status).is_none_or(|end| end > Instant::now());
     let mut deciding = pin!(operator.engine.reconcile(job.clone()));
     // A withdrawal does not wait for the source to answer.
     let mut slow = pin!(sleep(if is_revoked { Duration::ZERO } else { SLOW }));
@@ -107,6 +107,8 @@ async fn reconcile(
             () = &mut superseded => return Err(Unwritten::Outdated),
             decided = &mut deciding => break decided,
             () = &mut slow, if owes_progress => owes_progress = false,
+            // What is being decided may still count on the time that has now run out.
+            Some(()) = OptionFuture::from(end_of_grace(&basis.status).map(sleep_until)) => is_overtaken = had_grace,
         }
         // Others may be waiting for work that `deciding` leads, so it must go on meanwhile.
         let mut progress = pin!(operator.engine.reconcile(Job { poll: false, visit: None, ..job.clone() }));
@@ -117,6 +119,10 @@ async fn reconcile(
             progress = &mut progress => progress,
         };
         basis = write(operator, basis, progress).await?;
+        if is_overtaken {
+            operator.engine.claims.settle(&intent.install, &basis.status);
+            return Ok(basis);
+        }
     };
     Condition::date(&mut decided.conditions, &basis.status.conditions, Timestamp::now());
     if let Some(token) = install.requested_at() {
@@ -125,6 +131,12 @@ async fn reconcile(
     let written = write(operator, basis, decided).await?;
     operator.engine.claims.settle(&intent.install, &written.status);
     Ok(written)
+}
+
+/// When the installed revision is withdrawn, if it is served only while the next one is being fetched.
+fn end_of_grace(status: &Status) -> Option<Instant> {
+    let end = status.installed.as_ref()?.served_until.as_ref()?.0;
+    Some(Instant::now() + Timestamp::now().duration_until(end).try_into().unwrap_or_default())
 }
 
 async fn is_revoked(operator: &Operator, entry: &Entry) -> bool {

@@ -130,6 +130,8 @@ fn parse_interval(text: &str) -> Result<Duration, Failure> {
 }
 
 fn wanted(spec: &Spec, install: &NamespacedName, folders: &Folders) -> Result<Wanted, Failure> {
+    let share_with = spec.share_with.clone().map(kube::core::Selector::try_from).transpose();
+    share_with.map_err(|error| invalid(format!("spec.shareWith: {error}")))?;
     let source = Source { secret_ref: None, ..spec.source.clone() };
     let (address, _) = Address::of(&source, &install.namespace, folders)?;
     let reference = address.reference(spec.reference.as_deref())?;
