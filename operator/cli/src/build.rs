@@ -117,7 +117,7 @@ impl Build {
             (name, _) => name.to_owned(),
         };
         // A source that is down says nothing against what an earlier run wrote, and neither does a pause.
-        if name.is_empty() || status.is_retrying() || intent.suspend {
+        if name.is_empty() || status.is_retrying() || intent.suspend && !status.has_reason(Reason::PolicyDenied) {
             return Ok((name, status));
         }
         let (store, folder) = (engine.store.clone(), self.out.join(&intent.install.namespace).join(&name));

@@ -1,6 +1,6 @@
 //! Which revision a spec stands for while it is not the installed one.
 
-use plugate_api::{Reason, Snapshot};
+use plugate_api::{Installed, Reason, Snapshot};
 use plugate_core::text;
 use plugate_sources::Revision;
 
@@ -25,7 +25,10 @@ impl Case<'_> {
                 return Ok(());
             }
         };
-        decision.ready = self.install(&seen, decision)?;
+        let is_kept = |it: &Installed| it.served_until.is_none() && it.snapshot == seen.snapshot && self.is_current(it);
+        // Another way to name what is installed makes no candidate, even if policy withholds it.
+        let is_kept = decision.installed.as_ref().is_some_and(is_kept);
+        decision.ready = self.install(&seen, decision)?.or_else(|failure| if is_kept { Ok(()) } else { Err(failure) });
         let Err(failure) = &decision.ready else {
             self.relock(seen.snapshot, decision);
             return Ok(());

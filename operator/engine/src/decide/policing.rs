@@ -3,6 +3,8 @@
 //! What a policy denies is withheld, not forgotten. The rest of a decision treats it as installed, so it comes
 //! back as it was when the policy goes, even if the spec is suspended or has moved on.
 
+use std::collections::BTreeSet;
+
 use plugate_api::{Commit, Installed, Reason, Snapshot, Status, Traced};
 
 use super::{Decision, Facts, Need, Step, Update};
@@ -27,13 +29,20 @@ impl Police<'_> {
                     if failure.reason != Reason::Progressing || self.before.withheld.is_some() {
                         decision.withheld = decision.installed.take();
                     }
-                    decision.ready = decision.ready.clone().and(Err(failure));
+                    match &decision.ready {
+                        Ok(()) => decision.ready = Err(failure),
+                        // A stall must not end the retries.
+                        Err(other) if failure.retries() && !other.retries() => {
+                            decision.update = Update::Unknown(failure)
+                        }
+                        Err(_) => {}
+                    }
                 }
             }
         }
         let kept = decision.installed.iter().chain(&decision.withheld).map(|it| &it.snapshot);
         let shown = decision.candidate.iter().map(|it| &it.snapshot).chain(decision.lock.iter().map(|it| &it.snapshot));
-        let named: std::collections::BTreeSet<_> = kept.chain(shown).flat_map(commits).collect();
+        let named: BTreeSet<_> = kept.chain(shown).flat_map(commits).collect();
         let traced = |commit| Some(Traced { reachable: self.known(&commit)?, commit });
         decision.commits = named.into_iter().filter_map(traced).collect();
         Ok(())

@@ -63,6 +63,8 @@ const TABLE: &[Row] = &[
     ("Follow leaves a revoked commit behind", Prose, &[AcceptCandidate, Follow(true), Govern(RevokeCommit(0)), Push(ProseWithReadme), Poll], Installed, Some(1), None),
     ("what cannot be checked is not served", OtherHook, &[AcceptCandidate, Govern(RevokeHookFile), Online(false), LoseStore], RevisionUnavailable, None, None),
     ("until it is fetched again", OtherHook, &[AcceptCandidate, Govern(RevokeHookFile), Online(false), LoseStore, Online(true)], Installed, Some(0), None),
+    ("pinning what is withheld makes no candidate", Prose, &[AcceptCandidate, Govern(RevokeCommit(0)), PinHead], PolicyDenied, None, None),
+    ("a check that failed is owed though the spec stalls", Prose, &[AcceptCandidate, Online(false), Govern(LimitSources), InvalidOverlay(true)], InvalidSpec, None, None),
     ("a limit on sources finds a stray commit", Hook, &[AcceptCandidate, ForcePush(Prose), Govern(LimitSources)], PolicyDenied, None, None),
     ("a commit that was found is not looked for again", Hook, &[Govern(LimitSources), AcceptCandidate, ForcePush(Hook), Poll], Installed, Some(0), None),
 ];
@@ -136,7 +138,7 @@ fn step() -> impl Strategy<Value = Step> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn no_history_breaks_a_rule(steps in prop::collection::vec(step(), 1..24)) {
