@@ -1,6 +1,7 @@
 //! The `plugate` binary: arguments and printing. The work is the engine's and the controller's.
 
 mod build;
+mod cluster;
 mod fetching;
 mod installs;
 mod operator;

@@ -21,6 +21,7 @@ mod paths;
 mod placeholder;
 pub mod plugin;
 mod read;
+pub mod review;
 mod rules;
 pub mod set;
 pub mod target;

@@ -53,7 +53,8 @@ pub(super) fn item(plugin: &Plugin, listing: &Listing, items: &[Item]) -> Option
             .iter()
             .filter(|(path, _)| path.contains('/') || !is_notice(paths::stem_and_extension(path).0) || is_part(path));
         let row = |(path, (executable, digest)): (&String, &(bool, Digest))| {
-            json!([path, executable, manifest_digest(plugin, path).unwrap_or(*digest)])
+            let of_manifest = plugin.tree.files.get(path).and_then(|file| manifest_digest(path, file));
+            json!([path, executable, of_manifest.unwrap_or(*digest)])
         };
         ("content", Digest::of_json(&covered.map(row).collect()))
     } else {
@@ -77,8 +78,8 @@ fn runs_locally(plugin: &Plugin, items: &[Item]) -> bool {
 }
 
 /// The digest of a manifest without the fields that change with every release.
-fn manifest_digest(plugin: &Plugin, path: &str) -> Option<Digest> {
-    let bytes = plugin.tree.files.get(path).filter(|_| is_manifest(path))?.bytes();
+pub(crate) fn manifest_digest(path: &str, file: &File) -> Option<Digest> {
+    let bytes = is_manifest(path).then(|| file.bytes())?;
     let mut manifest: Object = serde_json::from_str(crate::read::utf8(bytes).ok()?).ok()?;
     manifest.retain(|key, _| !DESCRIPTIVE.contains(&key.as_str()));
     Some(Digest::of_json(&manifest.into()))

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 pub use self::changes::{Changes, Difference};
 pub use self::files::Listing;
-pub(crate) use self::files::is_passive;
+pub(crate) use self::files::{is_passive, manifest_digest};
 use crate::plugin::{Carrier, Overlay, Standing};
 use crate::{Digest, Place, Plugin, overlay};
 

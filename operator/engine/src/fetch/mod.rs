@@ -110,6 +110,11 @@ impl<'a> Visit<'a> {
         self.lock_floats(locked, &snapshot.pins, snapshot.content.is_some()).await
     }
 
+    /// The files of a revision that a status names, for a caller that has no store.
+    pub async fn exact(&self, snapshot: &Snapshot) -> Result<Tree, Failure> {
+        Ok(self.tree(&self.open(&snapshot.source).await?, snapshot).await?.tree)
+    }
+
     /// The files that the spec names now, for a caller that keeps nothing. Without `pin`, packages float.
     pub async fn current(&self, pin: bool) -> Result<(Snapshot, Tree), Failure> {
         let wanted = self.wanted()?;

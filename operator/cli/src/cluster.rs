@@ -1,0 +1,149 @@
+//! PluginInstalls in a cluster, read with the person's kubeconfig.
+
+use anyhow::{Context, anyhow};
+use clap::{Args, ValueEnum};
+use futures::future::BoxFuture;
+use kube::api::{DynamicObject, GetParams};
+use kube::config::KubeConfigOptions;
+use kube::{Api, Client, Config, Resource, ResourceExt};
+use plugate_api::{PluginInstall, Snapshot};
+use plugate_core::{Digest, Tree};
+use plugate_engine::{Fetcher, Findings, Folders, Intent, NamespacedName, ObjectName, Reading, Surroundings};
+use plugate_sources::{Credentials, Origin};
+use tokio::time::Instant;
+
+use crate::surroundings::Local;
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Cluster")]
+pub(crate) struct ClusterFlags {
+    /// The namespace [default: that of the context]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+
+    /// The context of your kubeconfig [default: the current one]
+    #[arg(long)]
+    context: Option<String>,
+}
+
+pub(crate) struct Cluster {
+    pub client: Client,
+    /// The one in the flags, else the context's.
+    pub namespace: String,
+    logins: Local,
+}
+
+/// One of the two revisions that a status can show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Side {
+    Candidate,
+    Installed,
+}
+
+/// A revision that status shows, fetched and read on this machine.
+pub(crate) struct Shown {
+    pub intent: Intent,
+    pub snapshot: Snapshot,
+    pub tree: Tree,
+    pub findings: Findings,
+    /// Set if the inventory is not the one in status. Nothing may then be accepted on the strength of it.
+    pub mismatch: Option<String>,
+}
+
+impl ClusterFlags {
+    pub async fn connect(&self) -> anyhow::Result<Cluster> {
+        let config = match &self.context {
+            None => Config::infer().await.map_err(anyhow::Error::from),
+            Some(_) => {
+                let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+                Config::from_kubeconfig(&options).await.map_err(anyhow::Error::from)
+            }
+        };
+        let config = config.context("cannot find a cluster; set KUBECONFIG as for kubectl")?;
+        let namespace = self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
+        Ok(Cluster { client: config.try_into()?, namespace, logins: Local::default() })
+    }
+}
+
+impl Cluster {
+    pub async fn get(&self, namespace: &str, name: &str) -> anyhow::Result<PluginInstall> {
+        let install = checked(namespace.to_owned(), name.to_owned())?;
+        let found = Api::<PluginInstall>::namespaced(self.client.clone(), namespace).get_opt(name).await;
+        found
+            .with_context(|| format!("cannot get the PluginInstall {install}"))?
+            .with_context(|| format!("there is no PluginInstall {install}; name its namespace with -n"))
+    }
+
+    /// Fetches exactly the source, revision and pins that status shows for `side`. `None` if it shows none.
+    pub async fn read(
+        &self,
+        fetcher: &Fetcher,
+        folders: &Folders,
+        install: &PluginInstall,
+        side: Side,
+    ) -> anyhow::Result<Option<Shown>> {
+        let Some((snapshot, in_status)) = side.of(install) else { return Ok(None) };
+        let name = checked(install.namespace().unwrap_or_default(), install.name_any())?;
+        let mut intent = Intent::new(name, &install.spec, folders);
+        // A reviewer is seldom allowed to read Secrets, and their own login is then the one to try.
+        if let Some(secret) = &intent.secret
+            && !matches!(self.object(&intent.install.namespace, secret).await, Ok(Some(_)))
+        {
+            intent.secret = None;
+        }
+        let context = || format!("cannot read {} of {}", snapshot.revision, intent.install);
+        let tree = fetcher.visit(&intent, self, Instant::now()).exact(snapshot).await.with_context(context)?;
+        let findings = Reading::under(&intent, tree.clone()).await?.findings.with_context(context)?;
+        let here = findings.inventory.digest;
+        let mismatch = in_status.filter(|there| *there != here).map(|there| {
+            format!(
+                "the inventory read here is {here}, and status has {there}; the spec may have changed a moment \
+                 ago, or the operator may be another version of plugate"
+            )
+        });
+        Ok(Some(Shown { snapshot: snapshot.clone(), intent, tree, findings, mismatch }))
+    }
+}
+
+impl Side {
+    fn of(self, install: &PluginInstall) -> Option<(&Snapshot, Option<Digest>)> {
+        let status = install.status.as_ref()?;
+        match self {
+            Self::Installed => status.installed.as_ref().map(|it| (&it.snapshot, Some(it.inventory.digest))),
+            Self::Candidate => {
+                status.candidate.as_ref().map(|it| (&it.snapshot, it.inventory.as_ref().map(|it| it.digest)))
+            }
+        }
+    }
+}
+
+fn checked(namespace: String, name: String) -> anyhow::Result<NamespacedName> {
+    let wrong = anyhow!("{namespace}/{name} is no name of a PluginInstall: use a-z, 0-9 and dashes");
+    NamespacedName::checked(namespace, name).ok_or(wrong)
+}
+
+impl Surroundings for Cluster {
+    fn object<'a>(
+        &'a self,
+        namespace: &'a str,
+        object: &'a ObjectName,
+    ) -> BoxFuture<'a, Result<Option<String>, String>> {
+        Box::pin(async move {
+            let request = kube::core::Request::new(DynamicObject::url_path(&object.kind, Some(namespace)));
+            let request = request.get(&object.name, &GetParams::default()).map_err(|error| error.to_string())?;
+            match self.client.request_text(request).await {
+                Ok(json) => Ok(Some(json)),
+                Err(kube::Error::Api(refusal)) if refusal.code == 404 => Ok(None),
+                Err(error) => Err(error.to_string()),
+            }
+        })
+    }
+
+    fn own_origin(&self, origin: Origin) -> Origin {
+        self.logins.own_origin(origin)
+    }
+
+    fn own_credentials<'a>(&'a self, origin: &'a Origin) -> BoxFuture<'a, Option<Credentials>> {
+        self.logins.own_credentials(origin)
+    }
+}
