@@ -51,6 +51,16 @@ pub(crate) struct Shown {
 }
 
 impl ClusterFlags {
+    /// The PluginInstall that `word` names: `pin/NAME` as kubectl takes it, or any word if a flag is given.
+    pub fn install<'a>(&self, word: &'a str) -> Option<&'a str> {
+        let is_kind = |kind: &str| {
+            let kind = kind.to_ascii_lowercase();
+            ["pin", "plugininstall", "plugininstalls"].contains(&kind.trim_end_matches(".plugate.dev"))
+        };
+        let named = word.split_once('/').filter(|(kind, _)| is_kind(kind) && !std::path::Path::new(word).exists());
+        named.map(|(_, name)| name).or((self.namespace.is_some() || self.context.is_some()).then_some(word))
+    }
+
     pub async fn connect(&self) -> anyhow::Result<Cluster> {
         let config = match &self.context {
             None => Config::infer().await.map_err(anyhow::Error::from),

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::surroundings::Local;
 
-const DEFAULT_NAMESPACE: &str = "default";
+pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 
 /// The fields of a spec, for a source that is given without a PluginInstall.
 #[derive(Args, Default, PartialEq)]
@@ -30,7 +30,7 @@ pub(crate) struct SpecFlags {
 
     /// The entry to take from the marketplace at the path
     #[arg(long, value_name = "NAME")]
-    plugin: Option<String>,
+    pub plugin: Option<String>,
 
     /// Lock something that floats, as spec.pins does: npm:@acme/notes@^1=1.4.0. Repeatable
     #[arg(long = "pin", value_name = "KEY=VALUE", value_parser = pin)]
@@ -117,10 +117,14 @@ pub(crate) fn nameless(spec: &Spec) -> Intent {
 
 impl SpecFlags {
     pub fn install(&self, word: &str, accepted: Option<String>) -> anyhow::Result<Intent> {
+        Ok(nameless(&self.spec(word, accepted)?))
+    }
+
+    pub fn spec(&self, word: &str, accepted: Option<String>) -> anyhow::Result<Spec> {
         let (source, version) = source(word)?;
         ensure!(version.is_none() || self.reference.is_none(), "give the version after the name or as --ref, not both");
         let skip = (!self.skip.is_empty()).then(|| ("skip".to_owned(), self.skip.clone().into()));
-        Ok(nameless(&Spec {
+        Ok(Spec {
             source: Source { path: self.path.clone(), plugin: self.plugin.clone(), ..source },
             reference: self.reference.clone().or(version),
             accept_inventory: accepted,
@@ -131,7 +135,7 @@ impl SpecFlags {
             guarded_servers: self.guarded_servers,
             review: self.review,
             ..Spec::default()
-        }))
+        })
     }
 
     /// The PluginInstalls in the files. The other objects go to `local`, where a spec can name them.
@@ -140,38 +144,44 @@ impl SpecFlags {
             *self == Self::default(),
             "a file of PluginInstalls holds its own settings; --ref, --path and the like are for a single source"
         );
-        let mut specs = Vec::new();
-        for file in files {
-            for mut object in objects(file).with_context(|| format!("cannot read {file}"))? {
-                let text = |value: &Value, default: &str| value.as_str().unwrap_or(default).to_owned();
-                let (kind, name) = (text(&object["kind"], ""), text(&object["metadata"]["name"], ""));
-                let namespace = text(&object["metadata"]["namespace"], DEFAULT_NAMESPACE);
-                if !kind.eq_ignore_ascii_case(&PluginInstall::kind(&())) {
-                    // What SOPS has encrypted for git is not the Secret that the cluster has.
-                    local.objects.extend(object.get("sops").is_none().then_some(([namespace, kind, name], object)));
-                    continue;
-                }
-                let context = format!("{file}: the PluginInstall {namespace}/{name}");
-                let install = NamespacedName::checked(namespace, name);
-                let install = install
-                    .with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes"))?;
-                specs.push((install, spec(&mut object).context(context)?));
-            }
-        }
-        ensure!(!specs.is_empty(), "found no PluginInstall in {}; for a plugin, name its folder", files.join(", "));
-        let mut names = BTreeSet::new();
-        let intent = |(install, mut spec): (NamespacedName, Spec)| {
-            ensure!(names.insert(install.clone()), "the PluginInstall {install} is defined twice");
-            // Secrets are seldom in git, and the person's own login is then the one to try.
-            let key = |name: &str| [install.namespace.clone(), "Secret".into(), name.into()];
-            spec.source.secret_ref.take_if(|secret| !local.objects.contains_key(&key(&secret.name)));
-            Ok(Intent::new(install, &spec, folders))
-        };
-        specs.into_iter().map(intent).collect()
+        let installs = any_in(files, folders, local)?;
+        let place = if files.is_empty() { "these folders".to_owned() } else { files.join(", ") };
+        ensure!(!installs.is_empty(), "found no PluginInstall in {place}; for a plugin, name its folder");
+        Ok(installs)
     }
 }
 
-/// Every document of a YAML or JSON file, and the items of a `List`.
+/// As [`SpecFlags::installs_in`], where there may be none.
+pub(crate) fn any_in(files: &[String], folders: &Folders, local: &mut Local) -> anyhow::Result<Vec<Intent>> {
+    let mut specs = Vec::new();
+    for file in files {
+        for mut object in objects(file).with_context(|| format!("cannot read {file}"))? {
+            let text = |value: &Value, default: &str| value.as_str().unwrap_or(default).to_owned();
+            let (kind, name) = (text(&object["kind"], ""), text(&object["metadata"]["name"], ""));
+            let namespace = text(&object["metadata"]["namespace"], DEFAULT_NAMESPACE);
+            if !kind.eq_ignore_ascii_case(&PluginInstall::kind(&())) {
+                // What SOPS has encrypted for git is not the Secret that the cluster has.
+                local.objects.extend(object.get("sops").is_none().then_some(([namespace, kind, name], object)));
+                continue;
+            }
+            let context = format!("{file}: the PluginInstall {namespace}/{name}");
+            let install = NamespacedName::checked(namespace, name);
+            let install =
+                install.with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes"))?;
+            specs.push((install, spec(&mut object).context(context)?));
+        }
+    }
+    let mut names = BTreeSet::new();
+    let intent = |(install, mut spec): (NamespacedName, Spec)| {
+        ensure!(names.insert(install.clone()), "the PluginInstall {install} is defined twice");
+        // Secrets are seldom in git, and the person's own login is then the one to try.
+        let key = |name: &str| [install.namespace.clone(), "Secret".into(), name.into()];
+        spec.source.secret_ref.take_if(|secret| !local.objects.contains_key(&key(&secret.name)));
+        Ok(Intent::new(install, &spec, folders))
+    };
+    specs.into_iter().map(intent).collect()
+}
+
 fn objects(file: &str) -> anyhow::Result<Vec<Value>> {
     let mut text = String::new();
     if file == "-" {
@@ -179,12 +189,17 @@ fn objects(file: &str) -> anyhow::Result<Vec<Value>> {
     } else {
         std::fs::File::open(file)?.read_to_string(&mut text)
     }?;
+    parse(&text)
+}
+
+/// Every document of a YAML or JSON text, and the items of a `List`.
+pub(crate) fn parse(text: &str) -> anyhow::Result<Vec<Value>> {
     // The default budget is for one small document, and a fleet's file has thousands.
     let options = serde_saphyr::options! {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_documents: 1_000_000, max_events: 50_000_000, max_nodes: 20_000_000 },
     };
-    let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(&text, options)?;
+    let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)?;
     let flatten = |mut document: Value| match document.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => items,
         _ => vec![document],

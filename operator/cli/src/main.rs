@@ -1,20 +1,29 @@
 //! The `plugate` binary: arguments and printing. The work is the engine's and the controller's.
 
+mod accept;
 mod build;
+mod check;
 mod cluster;
+mod completions;
+mod diff;
 mod fetching;
+mod files;
 mod installs;
 mod operator;
 mod output;
 mod preview;
 mod progress;
+mod readings;
 mod report;
+mod sbom;
 mod search;
 mod surroundings;
+mod yaml;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use plugate_api::Reason;
 
 /// Serves AI-agent plugins only after someone has accepted all that they would run.
 ///
@@ -31,9 +40,12 @@ struct Arguments {
 enum Command {
     Preview(preview::Preview),
     Lint(preview::Lint),
+    Accept(accept::Accept),
+    Check(check::Check),
     Search(search::Search),
     Build(build::Build),
     Operator(operator::Operator),
+    Completions(completions::Completions),
 }
 
 /// How a command ended, from best to worst. clap exits with 2 for wrong usage.
@@ -44,8 +56,23 @@ enum Exit {
     Error,
 }
 
+impl Exit {
+    /// For the reason of a Ready condition, or of a failure.
+    fn of(reason: Reason) -> Self {
+        match reason {
+            Reason::Installed => Self::Fine,
+            _ if reason.retries() => Self::Error,
+            _ => Self::Refused,
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    match run(Arguments::parse().command) {
+    let matches = match completions::as_called(Arguments::command()) {
+        Ok(command) => command.get_matches(),
+        Err(answered) => return answered,
+    };
+    match run(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command) {
         Ok(Exit::Fine) => ExitCode::SUCCESS,
         Ok(Exit::Refused) => ExitCode::from(3),
         Ok(Exit::Error) => ExitCode::FAILURE,
@@ -64,6 +91,9 @@ fn run(command: Command) -> anyhow::Result<Exit> {
         match command {
             Command::Preview(command) => command.run().await,
             Command::Lint(command) => command.run().await,
+            Command::Accept(command) => command.run().await,
+            Command::Check(command) => command.run().await,
+            Command::Completions(command) => command.run(Arguments::command()),
             Command::Search(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,

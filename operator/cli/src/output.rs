@@ -35,6 +35,11 @@ pub(crate) fn print(text: &str) -> io::Result<()> {
     }
 }
 
+/// For the person, when standard output is for something else.
+pub(crate) fn tell(text: &str) -> io::Result<()> {
+    anstream::stderr().write_all(text.as_bytes())
+}
+
 /// Hidden characters are written as JSON's escapes, so a parser gets the raw text and a terminal none of it.
 pub(crate) fn print_json(value: &serde_json::Value) -> io::Result<()> {
     print(&format!("{value:#}").lines().flat_map(|line| [text::escape_json(line), "\n".into()]).collect::<String>())

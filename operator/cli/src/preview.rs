@@ -2,7 +2,8 @@
 
 use std::fmt::Write as _;
 
-use clap::Args;
+use anyhow::{Context, ensure};
+use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
 use plugate_api::Snapshot;
 use plugate_core::{Object, Target, text};
@@ -10,19 +11,19 @@ use plugate_engine::{Failure, Findings, Intent, Reading, Visit, lines_to_commit}
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use crate::cluster::{ClusterFlags, Shown, Side};
 use crate::fetching::Fetching;
 use crate::installs::{self, SpecFlags};
 use crate::output::{self, BAD, BOLD, Format, GOOD, Output};
+use crate::readings::AT_ONCE;
 use crate::surroundings::Local;
-use crate::{Exit, report};
-
-/// Enough to hide the network's delays, and few enough trees in memory.
-const AT_ONCE: usize = 16;
+use crate::{Exit, report, sbom};
 
 /// Show all that a plugin would run, and the digest that accepts it.
 ///
 /// It needs no cluster and runs nothing of the plugin. The digest is the one that the operator computes
-/// for the same files, pins and settings. It exits with 0 whenever the plugin could be read.
+/// for the same files, pins and settings. It exits with 0 whenever the plugin could be read. Given
+/// plugininstall/NAME, it reads the revision that the cluster's status shows, and prints what that cuts short.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
@@ -32,10 +33,30 @@ Examples:
   plugate preview oci://ghcr.io/acme/review-kit:1.3.0
   plugate preview mcp:io.github.acme/notes
   plugate preview ./review-kit -o json | jq -r .inventory.digest
-  kubectl get plugininstall review-kit -o yaml | plugate preview -")]
+  plugate preview plugininstall/review-kit -n team-a
+  plugate preview plugininstall/review-kit -n team-a --installed -o cyclonedx")]
 pub(crate) struct Preview {
+    /// For a person, for a program, or as a CycloneDX bill of materials
+    #[arg(short = 'o', long = "output", value_enum, default_value_t, value_name = "FORMAT", ignore_case = true)]
+    form: Form,
+
     #[command(flatten)]
     subject: Subject,
+
+    #[command(flatten)]
+    cluster: ClusterFlags,
+
+    /// Of plugininstall/NAME, show what is served even if there is a candidate
+    #[arg(long, help_heading = "Cluster")]
+    installed: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Form {
+    #[default]
+    Text,
+    Json,
+    Cyclonedx,
 }
 
 /// Show what of a plugin carries over to each target, and what does not.
@@ -49,6 +70,8 @@ Examples:
   plugate lint ./review-kit --target oz0")]
 pub(crate) struct Lint {
     #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
     subject: Subject,
 }
 
@@ -57,8 +80,6 @@ struct Subject {
     /// A folder, a git URL, a zip or tar.gz (file or URL), oci://REFERENCE, npm:PACKAGE, mcp:SERVER, or a
     /// YAML file of PluginInstalls (- for standard input)
     source: String,
-    #[command(flatten)]
-    output: Output,
     #[command(flatten)]
     spec: SpecFlags,
     #[command(flatten)]
@@ -83,7 +104,41 @@ struct Read<'a> {
 
 impl Preview {
     pub async fn run(self) -> anyhow::Result<Exit> {
-        self.subject.run(View::Preview).await
+        if let Some(name) = self.cluster.install(&self.subject.source) {
+            return self.in_cluster(name).await;
+        }
+        ensure!(!self.installed, "--installed is for an install in a cluster; name it as plugininstall/NAME");
+        self.subject.run(View::Preview, self.form).await
+    }
+
+    async fn in_cluster(&self, name: &str) -> anyhow::Result<Exit> {
+        let Subject { spec, fetching, .. } = &self.subject;
+        ensure!(
+            *spec == SpecFlags::default(),
+            "an install holds its own settings; --ref and the like are for a source"
+        );
+        let (cluster, fetcher, folders) = (self.cluster.connect().await?, fetching.for_person(), fetching.folders());
+        let install = cluster.get(&cluster.namespace, name).await?;
+        let has_candidate = install.status.as_ref().is_some_and(|status| status.candidate.is_some());
+        let (side, label) = if has_candidate && !self.installed {
+            (Side::Candidate, "candidate")
+        } else {
+            (Side::Installed, "installed")
+        };
+        let shown = cluster.read(&fetcher, &folders, &install, side).await?;
+        let Shown { intent, snapshot, findings, mismatch, .. } =
+            shown.with_context(|| format!("{name} has nothing installed; `kubectl describe pin {name}` says why"))?;
+        let read = Read { intent: &intent, snapshot, findings };
+        match self.form {
+            Form::Text => {
+                // Lines to commit would accept something that the operator has not shown.
+                let view = if mismatch.is_some() { View::Lint { tolerated: 0 } } else { View::Preview };
+                output::print(&format!("{BOLD}== {}, {label}{BOLD:#}\n{}", intent.install, read.text(view)))?
+            }
+            Form::Json => output::print_json(&read.json(View::Preview).collect())?,
+            Form::Cyclonedx => output::print_json(&sbom::cyclonedx(&read.snapshot, &read.findings))?,
+        }
+        mismatch.map_or(Ok(Exit::Fine), |mismatch| Err(anyhow::anyhow!(mismatch)))
     }
 }
 
@@ -94,17 +149,19 @@ impl Lint {
             self.subject.spec.targets = Target::ALL.into();
             tolerated = Target::ALL.len() - 1;
         }
-        self.subject.run(View::Lint { tolerated }).await
+        let form = if self.output.format == Format::Json { Form::Json } else { Form::Text };
+        self.subject.run(View::Lint { tolerated }, form).await
     }
 }
 
 impl Subject {
-    async fn run(self, view: View) -> anyhow::Result<Exit> {
+    async fn run(self, view: View, form: Form) -> anyhow::Result<Exit> {
         let (is_file, mut local) = (installs::is_file(&self.source), Local::default());
         let intents = match is_file {
             true => self.spec.installs_in(std::slice::from_ref(&self.source), &self.fetching.folders(), &mut local)?,
             false => vec![self.spec.install(&self.source, None)?],
         };
+        ensure!(form != Form::Cyclonedx || intents.len() == 1, "a bill of materials is of one plugin; name just one");
         let (fetcher, started) = (self.fetching.for_person(), Instant::now());
         let read = async |intent| (intent, Read::of(intent, fetcher.visit(intent, &local, started), view).await);
         let mut outcomes = stream::iter(&intents).map(read).buffered(AT_ONCE);
@@ -119,8 +176,12 @@ impl Subject {
                 (Ok(_), _) => Exit::Fine,
             });
             let install = &intent.install;
-            match (self.output.format, outcome) {
-                (Format::Json, outcome) => {
+            match (form, outcome) {
+                (Form::Cyclonedx, outcome) => {
+                    let read = outcome?;
+                    output::print_json(&sbom::cyclonedx(&read.snapshot, &read.findings))?
+                }
+                (Form::Json, outcome) => {
                     let name = [("namespace", &install.namespace), ("name", &install.name)];
                     let mut document: Object =
                         name.into_iter().filter(|_| is_file).map(|(key, it)| (key.into(), json!(it))).collect();
@@ -132,15 +193,15 @@ impl Subject {
                     }
                     documents.push(Value::Object(document));
                 }
-                (Format::Text, Ok(read)) if !is_file => output::print(&read.text(view))?,
-                (Format::Text, outcome) => {
+                (Form::Text, Ok(read)) if !is_file => output::print(&read.text(view))?,
+                (Form::Text, outcome) => {
                     let text =
                         outcome.map_or_else(|it| format!("{BAD}{}:{BAD:#} {it}\n", it.reason), |read| read.text(view));
                     output::print(&format!("{BOLD}== {install}{BOLD:#}\n{text}\n"))?;
                 }
             }
         }
-        if self.output.format == Format::Json {
+        if form == Form::Json {
             output::print_json(&if is_file { documents.into() } else { documents.pop().unwrap_or_default() })?;
         }
         Ok(worst)

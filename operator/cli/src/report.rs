@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use plugate_core::inventory::Item;
 use plugate_core::{Target, Warning, text};
-use plugate_engine::Findings;
+use plugate_engine::{Findings, NamespacedName};
 
 use crate::output::{BAD, BOLD, DIM, GOOD, KIND, NOTE};
 
@@ -12,6 +12,18 @@ use crate::output::{BAD, BOLD, DIM, GOOD, KIND, NOTE};
 const ID_COLUMN: usize = 32;
 const KIND_COLUMN: usize = "permission".len();
 const FILES_SHOWN: usize = 6;
+const NAMES_SHOWN: usize = 3;
+
+/// `a/kit, b/kit, c/kit and 37 more`
+pub(crate) fn names(installs: &[&NamespacedName]) -> String {
+    // An install that is yet to be written has no name.
+    let name = |it: &&NamespacedName| if it.name.is_empty() { "a new install".to_owned() } else { it.to_string() };
+    let shown = installs.iter().take(NAMES_SHOWN).map(name).collect::<Vec<_>>().join(", ");
+    match installs.len().saturating_sub(NAMES_SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
 
 /// The plugin's name, format and parts.
 pub(crate) fn heading(out: &mut String, findings: &Findings) {

@@ -27,7 +27,7 @@ pub use fetch::{Fetcher, Surroundings, Visit};
 pub use intent::{Intent, NamespacedName, Wanted, parse_duration};
 pub use pipeline::{Engine, Job};
 pub use reading::{Findings, Reading};
-pub use refusal::lines_to_commit;
+pub use refusal::{lines_to_commit, scalar as yaml_scalar};
 
 /// Runs work that blocks or takes long.
 async fn off_thread<T: Send + 'static>(

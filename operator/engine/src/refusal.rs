@@ -46,7 +46,7 @@ pub fn lines_to_commit(digest: Digest, snapshot: &Snapshot, wanted: &Wanted) -> 
 }
 
 /// Whoever owns the repository names its branches, and git allows `{`, `&`, `!` and quotes in them.
-fn scalar(text: &str) -> String {
+pub fn scalar(text: &str) -> String {
     let is_word = text.starts_with(|first: char| first.is_ascii_alphanumeric())
         && !text.ends_with(':')
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "@:/._-+".contains(letter));

@@ -1,0 +1,119 @@
+//! Comparing installs with what was accepted before.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use anyhow::Context;
+use futures::future;
+use plugate_api::Snapshot;
+use plugate_core::review::Review;
+use plugate_core::text;
+use plugate_engine::{Fetcher, Folders, Intent, NamespacedName};
+use plugate_store::Store;
+
+use super::{Report, Row};
+use crate::readings::{self, Read, Readings};
+use crate::surroundings::Local;
+use crate::{files, installs};
+
+pub(super) struct Base {
+    intents: BTreeMap<NamespacedName, Intent>,
+    local: Local,
+}
+
+pub(super) struct Comparison {
+    /// What it is compared with, escaped.
+    pub notes: Vec<String>,
+    pub review: Review,
+}
+
+impl Base {
+    pub fn at(revision: &str, paths: &[String], folders: &Folders) -> anyhow::Result<Self> {
+        let is_piped = paths.iter().any(|path| path == "-");
+        anyhow::ensure!(
+            !is_piped,
+            "git has no earlier standard input; render the base too, and give it as --base-file"
+        );
+        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let base = files::at_revision(revision, paths, scratch.path()).and_then(|files| Self::of(&files, folders));
+        base.with_context(|| format!("cannot read the files at {revision}"))
+    }
+
+    pub fn of(files: &[String], folders: &Folders) -> anyhow::Result<Self> {
+        let mut local = Local::default();
+        let intents = installs::any_in(files, folders, &mut local)?;
+        Ok(Self { intents: intents.into_iter().map(|it| (it.install.clone(), it)).collect(), local })
+    }
+
+    pub fn has_installs(&self) -> bool {
+        !self.intents.is_empty()
+    }
+
+    pub async fn compare(&self, report: &mut Report<'_>, fetcher: &Fetcher, store: &Store) -> anyhow::Result<()> {
+        let kept: BTreeSet<_> = report.rows.iter().map(|row| &row.intent.install).collect();
+        report.removed = self.intents.keys().filter(|install| !kept.contains(install)).cloned().collect();
+
+        let readings = Readings::new(fetcher, &self.local);
+        let mut changed: Vec<_> = report.rows.iter_mut().filter(|row| self.differs(row)).collect();
+        let accepted = future::join_all(changed.iter().map(|row| self.accepted(row.intent, &readings))).await;
+        let mut known = HashMap::new();
+        for (row, before) in changed.iter_mut().zip(accepted) {
+            let Some(snapshot) = row.status.snapshots().next() else { continue };
+            let old = before.as_ref().map(|it| (it.snapshot.clone(), it.digest())).map_err(Clone::clone);
+            row.comparison = match known.entry((old, snapshot.clone(), row.intent.recipe)) {
+                Entry::Occupied(known) => Option::clone(known.get()),
+                Entry::Vacant(new) => new.insert(comparison(before, snapshot, row.intent, store).await?).clone(),
+            };
+        }
+        Ok(())
+    }
+
+    fn differs(&self, row: &Row) -> bool {
+        let asked = |intent: &Intent| (readings::subject(intent), intent.accepted);
+        self.intents.get(&row.intent.install).is_none_or(|old| asked(old) != asked(row.intent))
+    }
+
+    /// What the base accepted, or why there is nothing to compare with.
+    async fn accepted(&self, intent: &Intent, readings: &Readings<'_>) -> Result<Arc<Read>, String> {
+        let old = self.intents.get(&intent.install).ok_or("The install is new")?;
+        let accepted = old.accepted.ok_or("The base accepted nothing")?;
+        match readings.of(old).await {
+            Ok(read) if read.digest() == accepted => Ok(read),
+            // A bare branch has moved on. A diff with its head would hide the very change that is being accepted.
+            Ok(_) => {
+                Err(format!("The base's ref does not lead to the inventory {} that it accepted", accepted.short()))
+            }
+            Err(failure) => Err(format!("The base's revision cannot be read ({failure})")),
+        }
+    }
+}
+
+/// `None` if the new revision could not be read, which its verdict says.
+async fn comparison(
+    before: Result<Arc<Read>, String>,
+    snapshot: &Snapshot,
+    intent: &Intent,
+    store: &Store,
+) -> anyhow::Result<Option<Arc<Comparison>>> {
+    // The store has the very files that the verdict is about, even if the branch has moved since.
+    let Some(tree) = snapshot.content.map(|content| store.tree(content)).transpose()?.flatten() else {
+        return Ok(None);
+    };
+    let Ok(after) = Read::of(intent, snapshot.clone(), tree).await else { return Ok(None) };
+    let (source, mut notes) = (|it: &Snapshot| serde_json::json!(it.source), Vec::new());
+    match &before {
+        Ok(before) if before.snapshot.source == snapshot.source => {}
+        Ok(before) => {
+            notes.push(format!("The source was {}, and is now {}.", source(&before.snapshot), source(snapshot)))
+        }
+        Err(why) => notes.push(format!("{why}, so all of {} counts as added.", source(snapshot))),
+    }
+    if let Ok(before) = &before {
+        notes.push(format!("From {} to {}.", before.snapshot.revision, snapshot.revision));
+        let (old, new) = (&before.findings.about.name, &after.findings.about.name);
+        notes.extend((old != new).then(|| format!("The plugin was called {old}, and is now {new}.")));
+    }
+    let notes = notes.iter().map(|note| text::escape(note).into_owned()).collect();
+    Ok(Some(Arc::new(Comparison { notes, review: after.since(before.ok().as_deref()) })))
+}

@@ -1,0 +1,73 @@
+//! What specs name now, fetched and read once however many installs ask.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use plugate_api::Snapshot;
+use plugate_core::review::Review;
+use plugate_core::{Digest, Tree};
+use plugate_engine::{Failure, Fetcher, Findings, Intent, Reading};
+use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::Instant;
+
+use crate::surroundings::Local;
+
+/// Enough to hide the network's delays, and few enough trees on their way.
+pub(crate) const AT_ONCE: usize = 16;
+
+type Outcome = Result<Arc<Read>, Failure>;
+
+pub(crate) struct Read {
+    pub snapshot: Snapshot,
+    pub tree: Tree,
+    pub findings: Findings,
+    /// The [`Tree::id`].
+    pub content: Digest,
+}
+
+impl Read {
+    pub async fn of(intent: &Intent, snapshot: Snapshot, tree: Tree) -> Result<Self, Failure> {
+        let Reading { content, findings } = Reading::under(intent, tree.clone()).await?;
+        Ok(Self { snapshot, tree, findings: findings?, content })
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.findings.inventory.digest
+    }
+
+    pub fn since(&self, before: Option<&Self>) -> Review {
+        Review::between(before.map(|it| (&it.findings.inventory, &it.tree)), (&self.findings.inventory, &self.tree))
+    }
+}
+
+pub(crate) struct Readings<'a> {
+    fetcher: &'a Fetcher,
+    local: &'a Local,
+    started: Instant,
+    known: Mutex<HashMap<String, Arc<OnceCell<Outcome>>>>,
+    turns: Semaphore,
+}
+
+/// Equal for installs that ask for the same files, read in the same way.
+pub(crate) fn subject(intent: &Intent) -> String {
+    let is_own = intent.wanted.as_ref().is_ok_and(|it| it.object.is_some() || it.source.folder.is_some());
+    let namespace = (is_own || intent.secret.is_some()).then_some(&intent.install.namespace);
+    format!("{:?}", (namespace, &intent.secret, &intent.wanted, intent.recipe))
+}
+
+impl<'a> Readings<'a> {
+    pub fn new(fetcher: &'a Fetcher, local: &'a Local) -> Self {
+        Self { fetcher, local, started: Instant::now(), known: Mutex::default(), turns: Semaphore::new(AT_ONCE) }
+    }
+
+    pub async fn of(&self, intent: &Intent) -> Outcome {
+        let cell =
+            self.known.lock().unwrap_or_else(PoisonError::into_inner).entry(subject(intent)).or_default().clone();
+        let read = async || {
+            let _turn = self.turns.acquire().await;
+            let (snapshot, tree) = self.fetcher.visit(intent, self.local, self.started).current(true).await?;
+            Read::of(intent, snapshot, tree).await.map(Arc::new)
+        };
+        cell.get_or_init(read).await.clone()
+    }
+}
