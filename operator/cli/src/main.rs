@@ -8,6 +8,7 @@ mod completions;
 mod diff;
 mod fetching;
 mod files;
+mod hook_run;
 mod installs;
 mod operator;
 mod output;
@@ -18,6 +19,7 @@ mod report;
 mod sbom;
 mod search;
 mod surroundings;
+mod sync;
 mod yaml;
 
 use std::process::ExitCode;
@@ -45,6 +47,8 @@ enum Command {
     Search(search::Search),
     Build(build::Build),
     Operator(operator::Operator),
+    Sync(sync::Sync),
+    HookRun(hook_run::HookRun),
     Completions(completions::Completions),
 }
 
@@ -52,6 +56,8 @@ enum Command {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Fine,
+    /// A hook denied a call, which clients take exit code 2 to mean.
+    Blocked,
     Refused,
     Error,
 }
@@ -74,6 +80,7 @@ fn main() -> ExitCode {
     };
     match run(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command) {
         Ok(Exit::Fine) => ExitCode::SUCCESS,
+        Ok(Exit::Blocked) => ExitCode::from(2),
         Ok(Exit::Refused) => ExitCode::from(3),
         Ok(Exit::Error) => ExitCode::FAILURE,
         Err(error) => {
@@ -97,6 +104,8 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Search(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,
+            Command::Sync(command) => command.run().await,
+            Command::HookRun(command) => command.run().await,
         }
     });
     // A fetch that nobody waits for any more would hold the exit until its deadline.

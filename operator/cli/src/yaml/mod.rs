@@ -77,7 +77,12 @@ fn installs(text: &str) -> anyhow::Result<Vec<(NamespacedName, Node)>> {
         if document.get("items").is_none_or(|items| !matches!(items.shape, Shape::Sequence)) {
             return vec![document];
         }
-        document.children.into_iter().filter(|it| matches!(it.shape, Shape::Sequence)).flat_map(|it| it.children).collect()
+        document
+            .children
+            .into_iter()
+            .filter(|it| matches!(it.shape, Shape::Sequence))
+            .flat_map(|it| it.children)
+            .collect()
     });
     Ok(objects.filter_map(|node| Some((node.install()?, node))).collect())
 }
