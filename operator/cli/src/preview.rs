@@ -6,6 +6,7 @@ use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
 use plugate_api::Snapshot;
+use plugate_core::review::Review;
 use plugate_core::{Object, Target, text};
 use plugate_engine::{Failure, Findings, Intent, Reading, Visit, lines_to_commit};
 use serde_json::{Value, json};
@@ -17,7 +18,7 @@ use crate::installs::{self, SpecFlags};
 use crate::output::{self, BAD, BOLD, Format, GOOD, Output};
 use crate::readings::AT_ONCE;
 use crate::surroundings::Local;
-use crate::{Exit, report, sbom};
+use crate::{Exit, diff, report, sbom};
 
 /// Show all that a plugin would run, and the digest that accepts it.
 ///
@@ -126,14 +127,26 @@ impl Preview {
             (Side::Installed, "installed")
         };
         let shown = cluster.read(&fetcher, &folders, &install, side).await?;
-        let Shown { intent, snapshot, findings, mismatch, .. } =
+        let Shown { intent, snapshot, tree, findings, mismatch } =
             shown.with_context(|| format!("{name} has nothing installed; `kubectl describe pin {name}` says why"))?;
+        let changes = match (self.form, side) {
+            (Form::Text, Side::Candidate) => match cluster.read(&fetcher, &folders, &install, Side::Installed).await {
+                Ok(None) => String::new(),
+                Ok(Some(old)) => {
+                    let review =
+                        Review::between(Some((&old.findings.inventory, &old.tree)), (&findings.inventory, &tree));
+                    format!("\n{BOLD}== Against what is installed{BOLD:#}\n{}", diff::text(&review))
+                }
+                Err(error) => format!("\nNo comparison: {}\n", text::escape(&format!("{error:#}"))),
+            },
+            _ => String::new(),
+        };
         let read = Read { intent: &intent, snapshot, findings };
         match self.form {
             Form::Text => {
                 // Lines to commit would accept something that the operator has not shown.
                 let view = if mismatch.is_some() { View::Lint { tolerated: 0 } } else { View::Preview };
-                output::print(&format!("{BOLD}== {}, {label}{BOLD:#}\n{}", intent.install, read.text(view)))?
+                output::print(&format!("{BOLD}== {}, {label}{BOLD:#}\n{}{changes}", intent.install, read.text(view)))?
             }
             Form::Json => output::print_json(&read.json(View::Preview).collect())?,
             Form::Cyclonedx => output::print_json(&sbom::cyclonedx(&read.snapshot, &read.findings))?,

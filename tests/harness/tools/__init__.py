@@ -14,6 +14,7 @@ SERVERS = (
     "openssl=3.6.5",
     "curl=8.23.0",
 )
+JQ = ("jq=1.8.1",)
 SHELLCHECK = ("shellcheck=0.11.0",)
 
 # Releases that run on Python 3.9. mypy reads their sources, and as that version.
@@ -32,6 +33,10 @@ CLAUDE_CODE_INTEGRITY = {
 def program(name: str) -> Path:
     """etcd, kube-apiserver, kubectl, openssl or curl."""
     return conda.environment("servers", SERVERS) / "bin" / name
+
+
+def jq() -> Path:
+    return conda.environment("jq", JQ) / "bin/jq"
 
 
 def shellcheck() -> Path:

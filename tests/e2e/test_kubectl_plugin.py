@@ -1,0 +1,97 @@
+"""`kubectl plugate`, its completion, and the preview of an install in a cluster."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import tools
+from harness.cli import cli, cli_json
+from harness.cluster import Cluster
+from harness.commands import run
+from harness.files import (
+    GUARD,
+    changed_hook,
+    json_file,
+    prompts_only,
+    review_kit,
+    write_folder,
+)
+from harness.git_server import GitServer
+from harness.installs import Install
+from harness.paths import plugate
+from harness.repository import Repository
+from harness.tenant import Tenant
+
+
+@pytest.fixture
+def env(cluster: Cluster, tmp_path: Path) -> dict[str, str]:
+    for name in ("kubectl-plugate", "kubectl_complete-plugate"):
+        (tmp_path / name).symlink_to(plugate())
+    return {"PATH": str(tmp_path), "HOME": str(tmp_path), "KUBECONFIG": str(cluster.kubeconfig)}
+
+
+def kubectl(env: dict[str, str], *arguments: str) -> str:
+    return run(tools.program("kubectl"), *arguments, env=env).stdout
+
+
+def test_it_is_a_kubectl_plugin_that_completes(env: dict[str, str]) -> None:
+    assert "Usage: kubectl plugate accept" in kubectl(env, "plugate", "accept", "--help")
+    for typed, offer in [("acc", "accept"), ("accept --upd", "--update"), ("check -o s", "sarif")]:
+        assert kubectl(env, "__complete", "plugate", *typed.split()).split() == [offer, ":4"]
+    script = cli("completions", "bash").stdout
+    asking = "COMP_WORDS=(plugate che); COMP_CWORD=1; _plugate plugate che plugate; echo $COMPREPLY"
+    assert run("bash", stdin=f"{script}\n{asking}").stdout == "check\n"
+
+
+def test_preview_reads_the_revision_in_status_and_not_the_newest(
+    accepted: Install, repository: Repository, git: GitServer, env: dict[str, str]
+) -> None:
+    repository.commit(changed_hook())
+    state = accepted.reconcile()
+    repository.commit(changed_hook("again"))
+    command = ("plugate", "preview", "pin/kit", "-n", accepted.namespace, "--allow-host", git.host)
+    for flags, shown in [((), state.candidate), (("--installed",), state.installed)]:
+        read = json.loads(kubectl(env, *command, *flags, "-o", "json"))
+        assert (read["revision"], read["inventory"]["digest"]) == (shown.revision, shown.digest)
+    text = kubectl(env, *command)
+    assert f"acceptInventory: {state.candidate.digest}" in text
+    assert "\n+# changed\n" in text
+
+
+@pytest.mark.usefixtures("operator")
+def test_preview_gives_what_status_cut_with_the_installs_secret(
+    git: GitServer, tenant: Tenant, env: dict[str, str]
+) -> None:
+    hooks = [{"type": "command", "command": f"echo {n} {'x' * 900}"} for n in range(100)]
+    files = {
+        **prompts_only(),
+        "hooks/hooks.json": json_file({"hooks": {"Stop": [{"hooks": hooks}]}}),
+    }
+    git.require_password("git", "pass")
+    tenant.create_secret("login", {"username": "git", "password": "pass"})
+    install = tenant.install(git.repository("long", files), secret="login")
+    assert "cut" in install.expect("InventoryNotAccepted").candidate["inventory"]
+    flags = ("-n", tenant.namespace, "--allow-host", git.host)
+    assert "echo 99 " in kubectl(env, "plugate", "preview", "kit", *flags)
+
+
+def test_a_bill_of_materials_has_files_packages_and_services(tmp_path: Path) -> None:
+    servers = {
+        "notes": {"command": "npx", "args": ["-y", "@acme/notes@1.4.0"]},
+        "wiki": {"type": "http", "url": "https://wiki.example.com/${TEAM}"},
+    }
+    folder = write_folder(
+        tmp_path, {**review_kit(), ".mcp.json": json_file({"mcpServers": servers})}
+    )
+    bill = json.loads(cli("preview", folder, "-o", "cyclonedx").stdout)
+    components = {it["name"]: it for it in bill["components"]}
+    assert components["@acme/notes"]["purl"] == "pkg:npm/%40acme/notes@1.4.0"
+    guard = hashlib.sha256(review_kit()[GUARD].content).hexdigest()
+    assert components[GUARD]["hashes"] == [{"alg": "SHA-256", "content": guard}]
+    assert bill["services"][0]["endpoints"] == ["https://wiki.example.com/$%7BTEAM%7D"]
+    digest = cli_json("preview", folder)["inventory"]["digest"]
+    assert bill["metadata"]["component"]["properties"][0]["value"] == digest
