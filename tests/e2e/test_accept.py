@@ -141,5 +141,6 @@ def test_an_entry_from_elsewhere_is_pinned_and_a_bad_one_is_left_out(
 
     new = repository.commit(changed_hook())
     assert "Installed default/review-kit" in team.shell("plugate check teams").stdout
-    team.shell("plugate accept teams --update --yes && plugate check teams")
+    team.shell("cp teams/a.yaml old.yaml && plugate accept teams --update --yes")
+    assert "now leads to" in team.shell("plugate check teams --base-file old.yaml").stdout
     assert (old in file.read_text(), new in file.read_text()) == (False, True)

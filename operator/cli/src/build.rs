@@ -78,12 +78,8 @@ impl Build {
         for (intent, (name, status)) in installs.iter().zip(built) {
             let Some(ready) = status.condition(ConditionType::Ready) else { continue };
             let (namespace, reason) = (&intent.install.namespace, ready.reason);
-            let (exit, style) = match reason {
-                Reason::Installed => (Exit::Fine, GOOD),
-                _ if reason.retries() => (Exit::Error, BAD),
-                _ => (Exit::Refused, BAD),
-            };
-            worst = worst.max(exit);
+            let style = if reason == Reason::Installed { GOOD } else { BAD };
+            worst = worst.max(Exit::of(reason));
             let _ = writeln!(text, "{style}{reason}{style:#} {namespace}/{name}: {}", ready.message);
             for warning in status.installed.iter().flat_map(|installed| &installed.warnings) {
                 let _ = writeln!(text, "  - {warning}");
@@ -102,10 +98,7 @@ impl Build {
 
     /// The install's name and its status, in which each artifact's `url` is its folder.
     async fn build(&self, engine: &Engine, intent: &Intent, visit: Visit<'_>) -> anyhow::Result<(String, Status)> {
-        let mut status = engine
-            .reconcile(Job { intent, generation: 1, status: &Status::default(), poll: false, visit: Some(&visit) })
-            .await;
-        engine.claims.settle(&intent.install, &status);
+        let mut status = reconcile(engine, intent, &visit).await;
 
         let plugin = status
             .installed
@@ -133,6 +126,14 @@ impl Build {
         };
         tokio::task::spawn_blocking(unpack).await?
     }
+}
+
+/// The status that a cluster which has never seen the install would give it.
+pub(crate) async fn reconcile(engine: &Engine, intent: &Intent, visit: &Visit<'_>) -> Status {
+    let job = Job { intent, generation: 1, status: &Status::default(), poll: false, visit: Some(visit) };
+    let status = engine.reconcile(job).await;
+    engine.claims.settle(&intent.install, &status);
+    status
 }
 
 fn remove(folder: &Path) -> io::Result<()> {

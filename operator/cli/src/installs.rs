@@ -163,7 +163,7 @@ pub(crate) fn any_in(files: &[String], folders: &Folders, local: &mut Local) -> 
             let namespace = text(&object["metadata"]["namespace"], DEFAULT_NAMESPACE);
             if !kind.eq_ignore_ascii_case(&PluginInstall::kind(&())) {
                 governance.note(&object);
-            // What SOPS has encrypted for git is not the Secret that the cluster has.
+                // What SOPS has encrypted for git is not the Secret that the cluster has.
                 local.objects.extend(object.get("sops").is_none().then_some(([namespace, kind, name], object)));
                 continue;
             }

@@ -44,7 +44,7 @@ pub(crate) struct Readings<'a> {
     fetcher: &'a Fetcher,
     local: &'a Local,
     started: Instant,
-    known: Mutex<HashMap<String, Arc<OnceCell<Outcome>>>>,
+    known: Mutex<HashMap<(String, Digest), Arc<OnceCell<Outcome>>>>,
     turns: Semaphore,
 }
 
@@ -61,8 +61,9 @@ impl<'a> Readings<'a> {
     }
 
     pub async fn of(&self, intent: &Intent) -> Outcome {
-        let cell =
-            self.known.lock().unwrap_or_else(PoisonError::into_inner).entry(subject(intent)).or_default().clone();
+        // A policy can keep one namespace from a source that another may read.
+        let key = (subject(intent), intent.rules.id);
+        let cell = self.known.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         let read = async || {
             let _turn = self.turns.acquire().await;
             let (snapshot, tree) = self.fetcher.visit(intent, self.local, self.started).current(true).await?;

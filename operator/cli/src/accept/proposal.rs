@@ -23,6 +23,7 @@ pub(super) struct Proposal<'a> {
 impl<'a> Proposal<'a> {
     pub async fn of(intent: &'a Intent, readings: &Readings<'_>, update: bool) -> Result<Self, Failure> {
         let wanted = intent.wanted.as_ref().map_err(Clone::clone)?;
+        intent.rules.on_spec(intent)?;
         let current = readings.of(intent).await;
         let newest = if update { Some(readings.of(&unlocked(intent)).await?) } else { None };
         // Most commits to a repository of many plugins leave this one alone.
@@ -32,6 +33,7 @@ impl<'a> Proposal<'a> {
         if let Some((target, error)) = after.findings.errors.first() {
             return Err(Failure::new(error.reason, format!("target {target}: {error}")));
         }
+        intent.rules.on_revision(intent, &after.snapshot, &after.findings)?;
         Ok(Self { intent, wanted, after, before, has_moved })
     }
 

@@ -11,6 +11,7 @@ use plugate_core::review::Review;
 use plugate_core::text;
 use plugate_engine::{Fetcher, Folders, Intent, NamespacedName};
 use plugate_store::Store;
+use serde_json::json;
 
 use super::{Report, Row};
 use crate::readings::{self, Read, Readings};
@@ -101,7 +102,7 @@ async fn comparison(
         return Ok(None);
     };
     let Ok(after) = Read::of(intent, snapshot.clone(), tree).await else { return Ok(None) };
-    let (source, mut notes) = (|it: &Snapshot| serde_json::json!(it.source), Vec::new());
+    let (source, mut notes) = (|it: &Snapshot| json!(it.source), Vec::new());
     match &before {
         Ok(before) if before.snapshot.source == snapshot.source => {}
         Ok(before) => {
@@ -111,6 +112,11 @@ async fn comparison(
     }
     if let Ok(before) = &before {
         notes.push(format!("From {} to {}.", before.snapshot.revision, snapshot.revision));
+        // The marketplace may now send its entry to another repository, which no line of the manifests shows.
+        if before.snapshot.entry != snapshot.entry {
+            let place = |it: &Snapshot| it.entry.as_ref().map_or("the marketplace".into(), |it| json!(it).to_string());
+            notes.push(format!("Its entry led to {}, and now leads to {}.", place(&before.snapshot), place(snapshot)));
+        }
         let (old, new) = (&before.findings.about.name, &after.findings.about.name);
         notes.extend((old != new).then(|| format!("The plugin was called {old}, and is now {new}.")));
     }

@@ -12,7 +12,7 @@ use anyhow::Context;
 use clap::{Args, ValueEnum};
 use futures::future;
 use plugate_api::{ConditionType, Reason, Status};
-use plugate_engine::{Engine, Intent, Job, NamespacedName};
+use plugate_engine::{Engine, Intent, NamespacedName};
 use plugate_store::Store;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -22,7 +22,7 @@ use crate::fetching::Fetching;
 use crate::installs::SpecFlags;
 use crate::output::{self, BAD, GOOD, NOTE};
 use crate::surroundings::Local;
-use crate::{Exit, diff, files, report};
+use crate::{Exit, build, diff, files, report};
 
 /// Say whether the operator would install these, and what a change brings. It needs no cluster.
 ///
@@ -99,10 +99,7 @@ impl Check {
         let engine = Engine::new(Store::scratch(scratch.path())?, "");
         intents.iter().for_each(|intent| engine.claims.expect(intent));
         let judge = async |intent| {
-            let visit = fetcher.visit(intent, &local, started);
-            let job = Job { intent, generation: 1, status: &Status::default(), poll: false, visit: Some(&visit) };
-            let status = engine.reconcile(job).await;
-            engine.claims.settle(&intent.install, &status);
+            let status = build::reconcile(&engine, intent, &fetcher.visit(intent, &local, started)).await;
             let ready = status.condition(ConditionType::Ready).context("the reconcile gave no verdict")?.clone();
             anyhow::Ok(Row { intent, status, reason: ready.reason, message: ready.message, comparison: None })
         };

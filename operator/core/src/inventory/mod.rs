@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::changes::{Changes, Difference};
-pub use self::files::{Listing, is_passive};
 pub(crate) use self::files::manifest_digest;
+pub use self::files::{Listing, is_passive};
 use crate::plugin::{Carrier, Overlay, Standing};
 use crate::{Digest, Place, Plugin, overlay};
 

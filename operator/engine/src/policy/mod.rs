@@ -67,7 +67,8 @@ pub struct Rules {
     is_unread: bool,
     /// Some policy limits sources, here or in a namespace that may import from here.
     is_limited_anywhere: bool,
-    pub(crate) id: Digest,
+    /// Equal for rules that decide alike.
+    pub id: Digest,
 }
 
 impl Default for Rules {
