@@ -22,9 +22,10 @@ from harness.files import (
 )
 from harness.git_server import GitServer
 from harness.installs import Install
+from harness.operator_process import Operator
 from harness.paths import plugate
 from harness.repository import Repository
-from harness.tenant import Tenant
+from harness.tenant import READER, Tenant
 
 
 @pytest.fixture
@@ -95,3 +96,22 @@ def test_a_bill_of_materials_has_files_packages_and_services(tmp_path: Path) -> 
     assert bill["services"][0]["endpoints"] == ["https://wiki.example.com/$%7BTEAM%7D"]
     digest = cli_json("preview", folder)["inventory"]["digest"]
     assert bill["metadata"]["component"]["properties"][0]["value"] == digest
+
+
+def test_a_reader_without_the_secret_previews_and_is_told_of_another_digest(
+    operator: Operator, repository: Repository, git: GitServer, tenant: Tenant, cluster: Cluster
+) -> None:
+    tenant.create_secret("login", {"username": "git", "password": "pass"})
+    install = tenant.install(repository, secret="login")
+    digest = install.expect("InventoryNotAccepted").candidate.digest
+    tenant.add_reader()
+    token = cluster.token(tenant.namespace, READER)
+    env = {"KUBECONFIG": str(cluster.write_kubeconfig("reviewer", token, tenant.namespace))}
+    command = ("preview", "plugininstall/kit", "--allow-host", git.host)
+    assert f"acceptInventory: {digest}" in run(plugate(), *command, env=env).stdout
+
+    operator.stop()
+    install.edit(overlay={"name": "other"})
+    result = run(plugate(), *command, env=env, exit_code=1)
+    assert f"status has {digest}" in result.stderr
+    assert "acceptInventory" not in result.stdout

@@ -16,6 +16,8 @@ use crate::surroundings::Local;
 pub(crate) const AT_ONCE: usize = 16;
 
 type Outcome = Result<Arc<Read>, Failure>;
+/// A [`subject`] and the ID of its rules.
+type Key = (String, Digest);
 
 pub(crate) struct Read {
     pub snapshot: Snapshot,
@@ -44,7 +46,7 @@ pub(crate) struct Readings<'a> {
     fetcher: &'a Fetcher,
     local: &'a Local,
     started: Instant,
-    known: Mutex<HashMap<(String, Digest), Arc<OnceCell<Outcome>>>>,
+    known: Mutex<HashMap<Key, Arc<OnceCell<Outcome>>>>,
     turns: Semaphore,
 }
 
