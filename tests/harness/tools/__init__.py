@@ -15,6 +15,7 @@ SERVERS = (
     "curl=8.23.0",
 )
 HELM = ("kubernetes-helm=4.2.0",)
+JQ = ("jq=1.8.1",)
 SHELLCHECK = ("shellcheck=0.11.0",)
 
 # Releases that run on Python 3.9. mypy reads their sources, and as that version.
@@ -37,6 +38,10 @@ def program(name: str) -> Path:
 
 def helm() -> Path:
     return conda.environment("helm", HELM) / "bin/helm"
+
+
+def jq() -> Path:
+    return conda.environment("jq", JQ) / "bin/jq"
 
 
 def shellcheck() -> Path:
