@@ -5,8 +5,10 @@ use std::fmt::Write as _;
 use clap::Args;
 use plugate_api::{Source, Spec};
 use plugate_core::{mcp_registry, text};
+use plugate_engine::Fetcher;
 use plugate_sources::Status;
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::fetching::Fetching;
@@ -27,23 +29,8 @@ Examples:
   plugate search https://github.com/acme/marketplace review
   plugate search mcp weather")]
 pub(crate) struct Search {
-    /// A marketplace, given as to `plugate preview`; or mcp for the MCP Registry
-    source: String,
-
-    /// Only what has this in its name or, in a marketplace, in its description
-    text: Option<String>,
-
-    /// A branch, tag or commit of the marketplace
-    #[arg(long = "ref", value_name = "REF")]
-    reference: Option<String>,
-
-    /// The subfolder that holds the marketplace
-    #[arg(long)]
-    path: Option<String>,
-
-    /// Ask the MCP Registry for no more than this many
-    #[arg(long, value_name = "COUNT", default_value_t = 200)]
-    limit: usize,
+    #[command(flatten)]
+    query: Query,
 
     #[command(flatten)]
     output: Output,
@@ -52,7 +39,35 @@ pub(crate) struct Search {
     fetching: Fetching,
 }
 
-struct Found {
+// The console takes the same fields from a URL.
+#[derive(Args, Deserialize)]
+pub(crate) struct Query {
+    /// A marketplace, given as to `plugate preview`; or mcp for the MCP Registry
+    source: String,
+
+    /// Only what has this in its name or, in a marketplace, in its description
+    text: Option<String>,
+
+    /// A branch, tag or commit of the marketplace
+    #[arg(long = "ref", value_name = "REF")]
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+
+    /// The subfolder that holds the marketplace
+    #[arg(long)]
+    path: Option<String>,
+
+    /// Ask the MCP Registry for no more than this many
+    #[arg(long, value_name = "COUNT", default_value_t = default_limit())]
+    #[serde(default = "default_limit")]
+    limit: usize,
+}
+
+fn default_limit() -> usize {
+    200
+}
+
+pub(crate) struct Found {
     name: String,
     version: Option<String>,
     description: Option<String>,
@@ -61,29 +76,46 @@ struct Found {
     obstacle: Option<String>,
 }
 
+impl Found {
+    pub fn json(&self) -> Value {
+        json!({"name": self.name, "version": self.version, "description": self.description,
+               "deprecated": self.is_deprecated, "installable": self.obstacle.is_none(), "reason": self.obstacle})
+    }
+}
+
 impl Search {
     pub async fn run(self) -> anyhow::Result<Exit> {
-        let is_registry = ["mcp", "mcp:"].contains(&self.source.as_str());
-        let found = if is_registry { self.registry().await? } else { self.marketplace().await? };
+        let query = &self.query;
+        let found = query.find(&self.fetching.for_person()).await?;
         if self.output.format == Format::Json {
-            let row = |it: &Found| {
-                json!({"name": it.name, "version": it.version, "description": it.description, "deprecated": it.is_deprecated,
-                       "installable": it.obstacle.is_none(), "reason": it.obstacle})
-            };
-            output::print_json(&found.iter().map(row).collect())?;
+            output::print_json(&found.iter().map(Found::json).collect())?;
             return Ok(Exit::Fine);
         }
         let mut out = table(&found);
         let next =
-            if is_registry { "mcp:NAME".to_owned() } else { format!("{} --plugin NAME", text::escape(&self.source)) };
-        let more = if is_registry && found.len() >= self.limit { " There may be more; raise --limit." } else { "" };
+            if query.is_registry() { "mcp:NAME".to_owned() } else { format!("{} --plugin NAME", text::escape(&query.source)) };
+        let more = if query.may_have_more(&found) { " There may be more; raise --limit." } else { "" };
         let _ = writeln!(out, "{DIM}{} found.{more} To see what one runs: plugate preview {next}{DIM:#}", found.len());
         output::print(&out)?;
         Ok(Exit::Fine)
     }
+}
 
-    async fn registry(&self) -> anyhow::Result<Vec<Found>> {
-        let listed = self.fetching.for_person().sources.search_mcp_registry(self.text.as_deref(), self.limit).await?;
+impl Query {
+    fn is_registry(&self) -> bool {
+        ["mcp", "mcp:"].contains(&self.source.as_str())
+    }
+
+    pub async fn find(&self, fetcher: &Fetcher) -> anyhow::Result<Vec<Found>> {
+        if self.is_registry() { self.registry(fetcher).await } else { self.marketplace(fetcher).await }
+    }
+
+    pub fn may_have_more(&self, found: &[Found]) -> bool {
+        self.is_registry() && found.len() >= self.limit
+    }
+
+    async fn registry(&self, fetcher: &Fetcher) -> anyhow::Result<Vec<Found>> {
+        let listed = fetcher.sources.search_mcp_registry(self.text.as_deref(), self.limit).await?;
         let found = listed.into_iter().map(|listed| {
             let field = |key: &str| listed.server[key].as_str().map(String::from);
             let deleted = (listed.status == Status::Deleted).then(|| "the registry has deleted it".to_owned());
@@ -98,13 +130,13 @@ impl Search {
         Ok(found.collect())
     }
 
-    async fn marketplace(&self) -> anyhow::Result<Vec<Found>> {
+    async fn marketplace(&self, fetcher: &Fetcher) -> anyhow::Result<Vec<Found>> {
         let (source, version) = installs::source(&self.source)?;
         let source = Source { path: self.path.clone(), ..source };
         let intent =
             installs::nameless(&Spec { source, reference: self.reference.clone().or(version), ..Spec::default() });
         let marketplace =
-            self.fetching.for_person().visit(&intent, &Local::default(), Instant::now()).marketplace().await?;
+            fetcher.visit(&intent, &Local::default(), Instant::now()).marketplace().await?;
         let wanted = self.text.as_deref().unwrap_or_default().to_lowercase();
         let matching = marketplace
             .listing()
