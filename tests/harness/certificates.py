@@ -22,6 +22,8 @@ keyUsage = critical, digitalSignature
 extendedKeyUsage = serverAuth
 subjectAltName = IP:127.0.0.1, DNS:localhost, DNS:plugate.test
 authorityKeyIdentifier = keyid
+[client]
+extendedKeyUsage = clientAuth
 """
 
 
@@ -36,6 +38,12 @@ class Authority:
         self.client_context = ssl.create_default_context(cafile=str(self.ca))
         self.server_context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.server_context.load_cert_chain(self.certificate, self.key)
+
+    def issue_client(self) -> tuple[Path, Path]:
+        """The certificate and the key of the Kubernetes user plugate-test-client."""
+        folder = self.ca.parent
+        _issue(folder, "client", "-CA", "ca.crt", "-CAkey", "ca.key")
+        return folder / "client.crt", folder / "client.key"
 
 
 def _issue(folder: Path, name: str, *signer: str) -> None:

@@ -100,6 +100,7 @@ class Cluster:
             f"--secure-port={port}",
             f"--tls-cert-file={self.authority.certificate}",
             f"--tls-private-key-file={self.authority.key}",
+            f"--client-ca-file={self.authority.ca}",
             f"--token-auth-file={tokens}",
             "--authorization-mode=RBAC",
             f"--service-account-issuer={api.url}",
