@@ -11,7 +11,7 @@ python := PYTHONPATH=tests $(PYTHON)
 tool := $(python) -m harness.tools
 python_sources := tests examples
 
-.PHONY: help build release demo playground test unit e2e marketplace sync-benchmark lint lint-rust lint-scripts crds
+.PHONY: help build release demo playground test unit e2e browser screenshot marketplace sync-benchmark lint lint-rust lint-scripts crds
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -22,13 +22,19 @@ demo: build ## Take a plugin through refusal, acceptance and a changed hook, on 
 playground: build ## Keep that cluster up, and print a KUBECONFIG and what to try
 	@PLUGATE="$(debug)" $(python) -m scenarios.playground
 
-test: unit e2e ## Run every test
+test: unit e2e ## Run every test that needs no browser
 
 unit: ## Run the Rust tests
 	cargo test --workspace --locked
 
 e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
 	PLUGATE="$(debug)" $(tool) pytest tests $(ARGS)
+
+browser: build ## Test the console's page; needs the packages chromium and chromium-driver
+	PLUGATE="$(debug)" $(tool) pytest tests -m browser $(ARGS)
+
+screenshot: build ## Write docs/console.png anew; needs the same
+	@PLUGATE="$(debug)" $(python) -m scenarios.screenshot
 
 marketplace: release ## Time every plugin of a local repository: REPO=path [PLUGINS=plugins]
 	@PLUGATE="$(release)" $(python) -m scenarios.marketplace "$(REPO)" "$(PLUGINS)"
