@@ -10,6 +10,16 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+def relay(client: socket.socket, server: socket.socket) -> None:
+    """Pass bytes both ways until one side closes."""
+    other = {server: client, client: server}
+    while True:
+        for side in select.select(list(other), [], [])[0]:
+            if not (data := side.recv(1 << 16)):
+                return
+            other[side].sendall(data)
+
+
 @contextmanager
 def tunnel(name: str, port: int) -> Iterator[str]:
     """Yields the proxy's URL. Any host but `name` is refused."""
@@ -22,12 +32,7 @@ def tunnel(name: str, port: int) -> Iterator[str]:
             with socket.create_connection(("127.0.0.1", port)) as server:
                 self.send_response(200)
                 self.end_headers()
-                other = {server: self.connection, self.connection: server}
-                while True:
-                    for side in select.select(list(other), [], [])[0]:
-                        if not (data := side.recv(1 << 16)):
-                            return
-                        other[side].sendall(data)
+                relay(self.connection, server)
 
         def log_message(self, *_: object) -> None:
             pass

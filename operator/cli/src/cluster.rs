@@ -28,6 +28,8 @@ pub(crate) struct ClusterFlags {
 
 pub(crate) struct Cluster {
     pub client: Client,
+    /// The API server's host and port.
+    pub server: String,
     /// The one in the flags, else the context's.
     pub namespace: String,
     logins: Local,
@@ -61,7 +63,8 @@ impl ClusterFlags {
         };
         let config = config.context("cannot find a cluster; set KUBECONFIG as for kubectl")?;
         let namespace = self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
-        Ok(Cluster { client: config.try_into()?, namespace, logins: Local::default() })
+        let server = config.cluster_url.authority().map(ToString::to_string).unwrap_or_default();
+        Ok(Cluster { client: config.try_into()?, server, namespace, logins: Local::default() })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod cluster;
+mod console;
 mod fetching;
 mod hook_run;
 mod installs;
@@ -34,6 +35,7 @@ enum Command {
     Preview(preview::Preview),
     Lint(preview::Lint),
     Search(search::Search),
+    Console(console::Console),
     Build(build::Build),
     Operator(operator::Operator),
     Sync(sync::Sync),
@@ -72,6 +74,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Preview(command) => command.run().await,
             Command::Lint(command) => command.run().await,
             Command::Search(command) => command.run().await,
+            Command::Console(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,
             Command::Sync(command) => command.run().await,

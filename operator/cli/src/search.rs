@@ -92,8 +92,11 @@ impl Search {
             return Ok(Exit::Fine);
         }
         let mut out = table(&found);
-        let next =
-            if query.is_registry() { "mcp:NAME".to_owned() } else { format!("{} --plugin NAME", text::escape(&query.source)) };
+        let next = if query.is_registry() {
+            "mcp:NAME".to_owned()
+        } else {
+            format!("{} --plugin NAME", text::escape(&query.source))
+        };
         let more = if query.may_have_more(&found) { " There may be more; raise --limit." } else { "" };
         let _ = writeln!(out, "{DIM}{} found.{more} To see what one runs: plugate preview {next}{DIM:#}", found.len());
         output::print(&out)?;
@@ -135,8 +138,7 @@ impl Query {
         let source = Source { path: self.path.clone(), ..source };
         let intent =
             installs::nameless(&Spec { source, reference: self.reference.clone().or(version), ..Spec::default() });
-        let marketplace =
-            fetcher.visit(&intent, &Local::default(), Instant::now()).marketplace().await?;
+        let marketplace = fetcher.visit(&intent, &Local::default(), Instant::now()).marketplace().await?;
         let wanted = self.text.as_deref().unwrap_or_default().to_lowercase();
         let matching = marketplace
             .listing()

@@ -28,7 +28,11 @@ pub(super) fn pending(install: &PluginInstall) -> Option<Pending> {
     let digest = candidate.inventory.as_ref()?.digest;
     let name = NamespacedName { namespace: install.namespace()?, name: install.name_any() };
     // Nothing is read here, so which folders the operator allows does not matter.
-    let lines = lines_to_commit(digest, &candidate.snapshot, &Intent::new(name, &install.spec, &Folders::Anywhere).wanted.ok()?);
+    let lines = lines_to_commit(
+        digest,
+        &candidate.snapshot,
+        &Intent::new(name, &install.spec, &Folders::Anywhere).wanted.ok()?,
+    );
     let is_acceptable = match Standing::of(&status.conditions, install.metadata.generation) {
         Standing::Refused => true,
         // The operator gives no lines for an update that it would refuse, and accepting one withdraws what is served.

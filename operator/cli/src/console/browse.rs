@@ -76,8 +76,8 @@ struct Creation {
 
 pub(super) async fn create(shared: State, body: Bytes) -> Answer {
     let Creation { namespace, name, targets, subject, offer } = answer::parse(&body)?;
-    let NamespacedName { namespace, name } = NamespacedName::checked(namespace, name)
-        .context("Give a namespace and a name of a-z, 0-9 and dashes.")?;
+    let NamespacedName { namespace, name } =
+        NamespacedName::checked(namespace, name).context("Give a namespace and a name of a-z, 0-9 and dashes.")?;
     let spec = Spec {
         reference: Some(offer.revision.clone()),
         pins: offer.pins.iter().cloned().collect(),

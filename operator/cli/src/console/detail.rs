@@ -49,8 +49,10 @@ fn shown(status: &Status) -> Option<(Side, Value)> {
     let candidate = status.candidate.as_ref().and_then(|it| {
         Some((Side::Candidate, &it.snapshot, it.plugin.as_ref()?, it.inventory.as_ref()?, &it.warnings, &it.changes))
     });
-    let installed =
-        status.installed.as_ref().map(|it| (Side::Installed, &it.snapshot, &it.plugin, &it.inventory, &it.warnings, &None));
+    let installed = status
+        .installed
+        .as_ref()
+        .map(|it| (Side::Installed, &it.snapshot, &it.plugin, &it.inventory, &it.warnings, &None));
     let (side, snapshot, plugin, inventory, warnings, changes) = candidate.or(installed)?;
     let shown = json!({
         "isCandidate": side == Side::Candidate,
@@ -68,13 +70,18 @@ pub(super) struct OnPage {
     version: String,
 }
 
-pub(super) async fn reading(shared: State, Path((namespace, name)): Path<(String, String)>, page: Query<OnPage>) -> Answer {
+pub(super) async fn reading(
+    shared: State,
+    Path((namespace, name)): Path<(String, String)>,
+    page: Query<OnPage>,
+) -> Answer {
     let install = shared.cluster.get(&namespace, &name).await?;
     if version(&install) != page.version {
         return Err(Problem::new(StatusCode::PRECONDITION_FAILED, "The install has just changed. Reload the page."));
     }
     let (side, _) = install.status.as_ref().and_then(shown).context("its status shows no inventory")?;
-    let before = async { if side == Side::Candidate { read(&shared, &install, Side::Installed).await } else { Ok(None) } };
+    let before =
+        async { if side == Side::Candidate { read(&shared, &install, Side::Installed).await } else { Ok(None) } };
     let (before, after) = tokio::join!(before, read(&shared, &install, side));
     let after = after?.context("its status shows no revision")?;
     // The installed commit may have been pushed away, while the candidate can still be read.
@@ -85,7 +92,9 @@ pub(super) async fn reading(shared: State, Path((namespace, name)): Path<(String
 }
 
 async fn read(shared: &Shared, install: &PluginInstall, side: Side) -> anyhow::Result<Option<(Inventory, Tree)>> {
-    let Some(shown) = shared.cluster.read(&shared.fetcher, &shared.folders, install, side).await? else { return Ok(None) };
+    let Some(shown) = shared.cluster.read(&shared.fetcher, &shared.folders, install, side).await? else {
+        return Ok(None);
+    };
     match shown.mismatch {
         Some(mismatch) => Err(anyhow!(mismatch)),
         None => Ok(Some((shown.findings.inventory, shown.tree))),

@@ -21,7 +21,8 @@ pub(super) enum Standing {
 
 impl Standing {
     pub fn of(conditions: &[Condition], generation: Option<i64>) -> Self {
-        let is_update = |it: &Condition| (it.r#type, it.status) == (ConditionType::UpdateAvailable, ConditionStatus::True);
+        let is_update =
+            |it: &Condition| (it.r#type, it.status) == (ConditionType::UpdateAvailable, ConditionStatus::True);
         match ready(conditions, generation).map(|ready| ready.reason) {
             None | Some(Reason::Progressing) => Self::Working,
             Some(Reason::InventoryNotAccepted | Reason::InventoryChanged) => Self::Refused,

@@ -1,0 +1,1 @@
+"""The servers that sources are read from, each on loopback."""
