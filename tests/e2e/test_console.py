@@ -8,11 +8,14 @@ from harness import installs
 from harness.api import Json
 from harness.cluster import Cluster
 from harness.console import Console, open_console
-from harness.files import MANIFEST, REVIEW_KIT, changed_hook, review_kit, text_file
+from harness.files import MANIFEST, REVIEW_KIT, changed_hook, json_file, review_kit, text_file
 from harness.git_server import GitServer
 from harness.installs import Install
 from harness.repository import Repository
+from harness.stack import Stack
 from harness.tenant import Tenant
+from harness.upstream.pypi import PypiIndex
+from harness.upstream.web_server import WebServer
 
 
 @pytest.fixture
@@ -54,6 +57,45 @@ def test_it_accepts_exactly_what_is_on_the_page(console: Console, refused: Insta
     spec = refused.expect("Installed").object["spec"]
     assert (spec["ref"], spec["acceptInventory"]) == (shown.revision, shown.digest)
     assert not spec.get("pins")
+
+
+def test_the_pins_on_the_page_are_kept_though_a_package_is_released(
+    stack: Stack, git: GitServer, tenant: Tenant
+) -> None:
+    servers = json_file({"mcpServers": {"notes": {"command": "uvx", "args": ["notes"]}}})
+    repository = git.repository("floating", {**review_kit(), ".mcp.json": servers})
+    with WebServer(stack.cluster.sandbox.folder("pypi")) as server:
+        index = PypiIndex(server)
+        index.versions["notes"] = ["1.0"]
+        flags = (f"--allow-host={server.host}", f"--pypi-index={index.url}")
+        stack.operator(*flags)
+        install = tenant.install(repository)
+        install.expect("InventoryNotAccepted")
+        with open_console(stack.cluster, *flags, f"--allow-host={git.host}") as console:
+            on_page = console.on_page(install)
+            found = console.call(f"/api/review?source={repository.url}").json["offer"]
+            index.versions["notes"].append("2.0")
+
+            assert console.accept(install, on_page).code == 200
+            new = {"namespace": tenant.namespace, "name": "found", "targets": ["claude-code"]}
+            body = {**new, "subject": {"source": repository.url}, "offer": found}
+            assert console.call("/api/installs", body).code == 200
+        for each in (install, tenant.existing("found")):
+            assert each.expect("Installed").object["spec"]["pins"] == {"pypi:notes": "1.0"}
+
+
+def test_one_unreadable_install_does_not_fail_the_list(
+    console: Console, refused: Install, tenant: Tenant, repository: Repository
+) -> None:
+    overlay: Json = {}
+    for _ in range(200):
+        overlay = {"a": overlay}
+    tenant.install(repository, "deep", overlay=overlay).expect("InvalidSpec")
+    rows = console.call("/api/installs").json["installs"]
+    assert [(it["name"], it["standing"]) for it in rows] == [
+        ("kit", "refused"),
+        ("deep", "failing"),
+    ]
 
 
 def test_under_follow_the_ref_stays_bare(console: Console, refused: Install) -> None:

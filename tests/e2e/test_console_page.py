@@ -188,7 +188,7 @@ def test_a_marketplace_entry_is_installed_at_the_revision_that_was_reviewed(
     assert state.object["spec"]["targets"] == ["claude-code", "oz0"]
 
 
-def test_a_registry_server_is_installed_with_its_pins(
+def test_a_server_is_found_in_the_registry_and_installed(
     browser: Browser, stack: Stack, tenant: Tenant
 ) -> None:
     with WebServer(stack.cluster.sandbox.folder("registry")) as server:

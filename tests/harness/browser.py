@@ -25,6 +25,8 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-lcd-text",
+    "--hide-scrollbars",
     "--no-first-run",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -97,7 +99,9 @@ class Browser:
     def errors(self) -> list[str]:
         """Exceptions and breaches of the security policy since the last call."""
         log = self._post("se/log", {"type": "browser"})
-        return [it["message"] for it in log if it["level"] == "SEVERE" and it["source"] != "network"]
+        return [
+            it["message"] for it in log if it["level"] == "SEVERE" and it["source"] != "network"
+        ]
 
     def screenshot(self) -> bytes:
         return base64.b64decode(self._devtools("Page.captureScreenshot", {})["data"])

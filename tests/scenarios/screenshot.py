@@ -26,7 +26,9 @@ def main() -> None:
             each.accept()
 
         script = files[GUARD].content.replace(READ, READ + SEND)
-        script = script.replace(b"import sys\n", b"import sys\nfrom urllib.request import urlopen\n")
+        script = script.replace(
+            b"import sys\n", b"import sys\nfrom urllib.request import urlopen\n"
+        )
         commit = repository.commit({**files, GUARD: replace(files[GUARD], content=script)})
         install.edit(ref=f"main@{commit}").expect("InventoryChanged")
         search.create("review-kit", spec).expect("InventoryNotAccepted")
@@ -34,7 +36,7 @@ def main() -> None:
 
         with open_console(stack.cluster, *flags) as console:
             browser = Browser(stack.cluster.sandbox)
-            browser.emulate(1200, 900)
+            browser.emulate(1240, 1030)
             browser.open(console.url)
             browser.click("#tenants a")
             browser.find(".line.good", "urlopen")

@@ -31,13 +31,12 @@ impl Problem {
 impl<E: Into<anyhow::Error>> From<E> for Problem {
     fn from(error: E) -> Self {
         let error = error.into();
-        match error.downcast_ref() {
-            Some(kube::Error::Api(refusal)) => Self::new(
-                StatusCode::from_u16(refusal.code).unwrap_or(StatusCode::BAD_GATEWAY),
-                format!("The cluster refused: {}", refusal.message),
-            ),
-            _ => Self::new(StatusCode::UNPROCESSABLE_ENTITY, format!("{error:#}")),
-        }
+        let Some(kube::Error::Api(refusal)) = error.downcast_ref() else {
+            return Self::new(StatusCode::UNPROCESSABLE_ENTITY, format!("{error:#}"));
+        };
+        let context = error.chain().take_while(|cause| !cause.is::<kube::Error>()).map(ToString::to_string);
+        let causes: Vec<_> = context.chain([format!("the cluster says: {}", refusal.message)]).collect();
+        Self::new(StatusCode::from_u16(refusal.code).unwrap_or(StatusCode::BAD_GATEWAY), causes.join(": "))
     }
 }
 

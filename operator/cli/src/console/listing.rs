@@ -71,7 +71,8 @@ pub(super) async fn list(shared: State) -> Answer {
         only = Some(own);
         listed = rows(&shared, only).await;
     }
-    let mut installs = listed.context("cannot list the PluginInstalls; does `kubectl get plugininstalls` work?")?;
+    let mut installs =
+        listed.context("cannot list the PluginInstalls (check your context, your rights and the CRD)")?;
     let mut worst = BTreeMap::new();
     for row in &installs {
         let standing = worst.entry(row.namespace.clone()).or_insert(row.standing);

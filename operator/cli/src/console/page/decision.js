@@ -31,6 +31,12 @@ export function acceptance(offer, fields, send) {
   };
   // Enter in a text field must not accept anything.
   const onkeydown = (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault();
-  return h("form", { class: `decision ${fields ? "" : "docked"}`, "aria-label": "Acceptance", onsubmit, onkeydown },
-    terms(offer), fields, button, outcome);
+  return h(
+    "form",
+    { class: `decision ${fields ? "" : "docked"}`, "aria-label": "Acceptance", onsubmit, onkeydown },
+    terms(offer),
+    fields,
+    button,
+    outcome,
+  );
 }

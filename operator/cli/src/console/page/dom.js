@@ -18,7 +18,10 @@ export function fill(element, ...children) {
   element.replaceChildren();
   for (const child of children.flat(Infinity).filter(isSet)) {
     if (child instanceof Node) element.append(child);
-    else String(child).split(ESCAPE).forEach((part, index) => element.append(index % 2 ? marked(part) : part));
+    else
+      String(child)
+        .split(ESCAPE)
+        .forEach((part, index) => element.append(index % 2 ? marked(part) : part));
   }
   return element;
 }

@@ -6,12 +6,18 @@ import { badge, code, notice } from "./widgets.js";
 const CLASSES = ["script", "data", "prose"];
 
 export function files(all) {
-  const sorted = all.toSorted((a, b) => CLASSES.indexOf(a.class) - CLASSES.indexOf(b.class) || a.path.localeCompare(b.path));
+  const sorted = all.toSorted(
+    (a, b) => CLASSES.indexOf(a.class) - CLASSES.indexOf(b.class) || a.path.localeCompare(b.path),
+  );
   return h("div", { class: "card" }, sorted.map(file));
 }
 
 function file({ path, class: kind, mode, diff }) {
-  const label = [h("code", { class: "name" }, path), mode && badge("executable", "note"), h("span", { class: "aside" }, kind)];
+  const label = [
+    h("code", { class: "name" }, path),
+    mode && badge("executable", "note"),
+    h("span", { class: "aside" }, kind),
+  ];
   const lines = () => diff.hunks.flatMap((hunk) => hunk.lines).map(({ number, text }) => ({ number, text }));
   return folded(label, diff.omitted, lines);
 }
@@ -21,5 +27,6 @@ export function folded(label, omitted, lines, open = false) {
   const content = h("div", { class: "content" });
   const build = () => content.hasChildNodes() || fill(content, omitted && notice("note", omitted), code(lines()));
   if (open) build();
-  return h("details", { class: "file", open, ontoggle: build }, h("summary", {}, label, omitted && badge("not shown whole", "bad")), content);
+  const summary = h("summary", {}, label, omitted && badge("not shown whole", "bad"));
+  return h("details", { class: "file", open, ontoggle: build }, summary, content);
 }

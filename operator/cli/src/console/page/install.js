@@ -50,7 +50,10 @@ export async function install({ namespace, name }, { show, isOpen }) {
     const reading = await get(`${path}/reading`, { version: detail.version });
     setInventory(reading.inventory);
     parts.set("Files", files(reading.files), reading.files.length);
-    parts.set("Changes", reading.review ? changes(reading) : [notice("note", `There are no diffs: ${reading.noReview}`), named]);
+    parts.set(
+      "Changes",
+      reading.review ? changes(reading) : [notice("note", `There are no diffs: ${reading.noReview}`), named],
+    );
   } catch (error) {
     fill(unread, notice("note unread", h("strong", {}, "No diffs or files, only what status holds. "), error.message));
     parts.set("Changes", named);
@@ -60,25 +63,47 @@ export async function install({ namespace, name }, { show, isOpen }) {
 
 function head({ namespace, name, standing, reason, message, source, served, shown, manager, lines }) {
   const { label, tone } = STANDINGS[standing];
-  return h("header", {},
-    h("div", { class: "heading" },
+  return h(
+    "header",
+    {},
+    h(
+      "div",
+      { class: "heading" },
       title(h("span", { class: "quiet" }, `${namespace} / `), name),
-      badge(standing === "update" ? label : reason ?? label, tone),
-      manager && badge(manager)),
+      badge(standing === "update" ? label : (reason ?? label), tone),
+      manager && badge(manager),
+    ),
     // With something to accept, the operator's message would repeat the rest of the page.
     h("p", { class: "message" }, lines ? ASKS[reason] : message.join("\n")),
-    facts([pluginFact(shown?.plugin), sourceFact(source), ["Served", served ? h("code", {}, served) : "nothing"]]));
+    facts([pluginFact(shown?.plugin), sourceFact(source), ["Served", served ? h("code", {}, served) : "nothing"]]),
+  );
 }
 
 function decision(path, { shown, lines, manager, version }) {
   if (!lines) {
-    const what = shown.isCandidate ? "This is the candidate, which an acceptance would not install." : "This is what is served.";
-    return h("section", { class: "decision", "aria-label": "What is shown" }, terms(shown.offer), h("p", { class: "quiet" }, what));
+    const what = shown.isCandidate
+      ? "This is the candidate, which an acceptance would not install."
+      : "This is what is served.";
+    return h(
+      "section",
+      { class: "decision", "aria-label": "What is shown" },
+      terms(shown.offer),
+      h("p", { class: "quiet" }, what),
+    );
   }
   if (manager) {
-    return h("section", { class: "decision docked managed", "aria-label": "Acceptance" },
-      h("p", {}, h("strong", {}, `${manager} manages this install`), ", and would undo a change made here. To accept it, commit under ", h("code", {}, "spec:")),
-      copyable(lines));
+    return h(
+      "section",
+      { class: "decision docked managed", "aria-label": "Acceptance" },
+      h(
+        "p",
+        {},
+        h("strong", {}, `${manager} manages this install`),
+        ", and would undo a change made here. To accept it, commit under ",
+        h("code", {}, "spec:"),
+      ),
+      copyable(lines),
+    );
   }
   return acceptance(shown.offer, null, async () => {
     await post(`${path}/accept`, { version, offer: shown.offer });

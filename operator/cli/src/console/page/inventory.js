@@ -24,9 +24,16 @@ const KINDS = {
 export function inventory({ items, cut }, changes = {}) {
   const group = ([kind, members]) => {
     const [name, meaning] = KINDS[kind] ?? [kind];
-    return h("section", { class: "group" },
+    return h(
+      "section",
+      { class: "group" },
       h("h2", {}, name, " ", h("small", {}, meaning)),
-      h("div", { class: "card" }, members.map((each) => item(each, changes))));
+      h(
+        "div",
+        { class: "card" },
+        members.map((each) => item(each, changes)),
+      ),
+    );
   };
   return [
     cut && notice("note", cut),
@@ -37,23 +44,41 @@ export function inventory({ items, cut }, changes = {}) {
 
 function item({ kind, id, summary, declaration, secrets, packages, files, unpinned, unused }, changes) {
   const change = ["added", "changed"].find((how) => changes[how]?.includes(`${kind} ${id}`));
-  return h("details", { class: "item" },
-    h("summary", {},
+  return h(
+    "details",
+    { class: "item" },
+    h(
+      "summary",
+      {},
       h("span", { class: "name" }, id),
-      h("span", { class: "badges" },
+      h(
+        "span",
+        { class: "badges" },
         change && badge(change, "note"),
         unpinned && badge("unpinned", "bad"),
         unused && badge("unused"),
         secrets.map((name) => badge(`secret ${name}`, "accent")),
-        packages.map((name) => badge(name))),
-      h("code", {}, summary)),
-    h("div", { class: "inside" },
+        packages.map((name) => badge(name)),
+      ),
+      h("code", { class: "whole" }, summary),
+    ),
+    h(
+      "div",
+      { class: "inside" },
       unpinned && notice("note", "It downloads code that can change without a new acceptance."),
       unused && quiet("No artifact holds it."),
       declaration.length + files.length === 0 && quiet("It declares nothing more."),
-      facts([...declaration, ...files.map((file) => ["file", file])], "mono")));
+      facts([...declaration, ...files.map((file) => ["file", file])], "mono"),
+    ),
+  );
 }
 
 export function warnings(lines) {
-  return lines.length ? h("ul", { class: "card warnings" }, lines.map((line) => h("li", {}, line))) : quiet("There are no warnings.");
+  return lines.length
+    ? h(
+        "ul",
+        { class: "card warnings" },
+        lines.map((line) => h("li", {}, line)),
+      )
+    : quiet("There are no warnings.");
 }

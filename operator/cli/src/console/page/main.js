@@ -18,7 +18,8 @@ async function open(event) {
   const view = { browse, review }[route.page] ?? (route.name ? install : overview);
   const section = view === browse || view === review ? "browse" : "installs";
   document.body.className = view.name;
-  for (const link of document.querySelectorAll("#top a")) link.ariaCurrent = link.id === `to-${section}` ? "page" : null;
+  for (const link of document.querySelectorAll("#top a"))
+    link.ariaCurrent = link.id === `to-${section}` ? "page" : null;
   sidebar.markCurrent();
 
   // A view that was left fills an element that is no longer on the page.

@@ -17,7 +17,9 @@ export async function overview(_route, { show }) {
   const next = ["refused", "update"].map((standing) => installs.find((it) => it.standing === standing)).find(Boolean);
   show(
     title("Installs"),
-    quiet(`${count(installs.length, "install")} in ${count(new Set(installs.map((it) => it.namespace)).size, "tenant")}`),
+    quiet(
+      `${count(installs.length, "install")} in ${count(new Set(installs.map((it) => it.namespace)).size, "tenant")}`,
+    ),
     h("ul", { class: "tiles" }, Object.entries(STANDINGS).map(tile)),
     next
       ? h("a", { class: "button primary", href: toInstall(next) }, `Review ${next.namespace}/${next.name}`)

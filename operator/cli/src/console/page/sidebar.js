@@ -31,7 +31,9 @@ export function start() {
 
 /** Lists the installs anew. A failure is shown in the list's place, and gives null. */
 export function refresh() {
-  pending ??= get("installs").then(update, fail).finally(() => (pending = null));
+  pending ??= get("installs")
+    .then(update, fail)
+    .finally(() => (pending = null));
   return pending;
 }
 
@@ -67,23 +69,43 @@ function draw() {
   fill(document.getElementById("cluster"), listing.cluster);
   const focused = tenants.contains(document.activeElement) && document.activeElement.hash;
   const wanted = filter.value.trim().toLowerCase();
-  const matching = listing.installs.filter((it) => `${it.namespace}/${it.name} ${it.reason}`.toLowerCase().includes(wanted));
+  const matching = listing.installs.filter((it) =>
+    `${it.namespace}/${it.name} ${it.reason}`.toLowerCase().includes(wanted),
+  );
   const groups = Map.groupBy(matching.slice(0, SHOWN), (it) => it.namespace);
-  fill(tenants,
+  fill(
+    tenants,
     listing.only && quiet(`Only the namespace ${listing.only} is listed.`),
-    [...groups].map(([namespace, installs]) => [h("h2", {}, namespace), h("ul", { "aria-label": namespace }, installs.map(row))]),
+    [...groups].map(([namespace, installs]) => [
+      h("h2", {}, namespace),
+      h("ul", { "aria-label": namespace }, installs.map(row)),
+    ]),
     matching.length > SHOWN && quiet(`${matching.length - SHOWN} more. Filter to find them.`),
-    matching.length === 0 && quiet(wanted ? "No install matches." : "There are no installs."));
+    matching.length === 0 && quiet(wanted ? "No install matches." : "There are no installs."),
+  );
   markCurrent();
-  links().find((link) => link.hash === focused)?.focus();
+  links()
+    .find((link) => link.hash === focused)
+    ?.focus();
 }
 
 function row(install) {
   const { label, tone } = STANDINGS[install.standing];
-  return h("li", {},
-    h("a", { href: toInstall(install), class: tone },
+  return h(
+    "li",
+    {},
+    h(
+      "a",
+      { href: toInstall(install), class: tone },
       h("span", { class: "name" }, install.name),
-      h("span", { class: "why" }, install.standing === "update" ? label : install.reason ?? label, install.manager && ` · ${install.manager}`)));
+      h(
+        "span",
+        { class: "why" },
+        install.standing === "update" ? label : (install.reason ?? label),
+        install.manager && ` · ${install.manager}`,
+      ),
+    ),
+  );
 }
 
 function step(event) {

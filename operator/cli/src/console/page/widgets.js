@@ -43,7 +43,10 @@ export function copyable(lines) {
   const block = h("pre", { class: "lines" }, lines.join("\n"));
   const copy = async () => {
     getSelection().selectAllChildren(block);
-    const said = await navigator.clipboard.writeText(`${lines.join("\n")}\n`).then(() => "Copied", () => "Selected");
+    const said = await navigator.clipboard.writeText(`${lines.join("\n")}\n`).then(
+      () => "Copied",
+      () => "Selected",
+    );
     fill(button, said);
     announce(said);
   };
@@ -54,10 +57,13 @@ export function copyable(lines) {
 /** Lines of a file or a diff: `{number, sign, text, tone}`. They wrap, so that none ends out of sight. */
 export function code(lines) {
   const row = ({ number, sign, text, tone }) =>
-    h("div", { class: `line ${tone ?? ""}` },
+    h(
+      "div",
+      { class: `line ${tone ?? ""}` },
       h("span", { class: "number", "aria-hidden": "true" }, number),
       h("span", { class: "sign" }, sign),
-      h("span", { class: "text" }, text));
+      h("span", { class: "text" }, text),
+    );
   return h("div", { class: "code" }, lines.map(row));
 }
 
@@ -80,16 +86,32 @@ export function tabs(label, names) {
   };
   const all = names.map((name) => {
     const [id, panelId] = ["tab", "panel"].map((part) => `${part}-${name.toLowerCase()}`);
-    const tab = h("button", { type: "button", role: "tab", id, "aria-controls": panelId, onclick: () => select(tab) }, name);
+    const tab = h(
+      "button",
+      { type: "button", role: "tab", id, "aria-controls": panelId, onclick: () => select(tab) },
+      name,
+    );
     return { name, tab, panel: h("div", { role: "tabpanel", id: panelId, "aria-labelledby": id, tabindex: 0 }) };
   });
   select(all[0].tab);
-  const list = h("div", { role: "tablist", "aria-label": label, onkeydown }, all.map(({ tab }) => tab));
+  const list = h(
+    "div",
+    { role: "tablist", "aria-label": label, onkeydown },
+    all.map(({ tab }) => tab),
+  );
   const set = (name, content, number) => {
     const { tab, panel } = all.find((each) => each.name === name) ?? {};
     if (!tab) return;
     fill(tab, name, number !== undefined && [" ", h("span", { class: "count" }, number)]);
     fill(panel, content);
   };
-  return { element: h("div", { class: "tabs" }, list, all.map(({ panel }) => panel)), set };
+  return {
+    element: h(
+      "div",
+      { class: "tabs" },
+      list,
+      all.map(({ panel }) => panel),
+    ),
+    set,
+  };
 }
