@@ -11,7 +11,7 @@ import { pluginFact, sourceFact } from "./plugin.js";
 import { go } from "./routes.js";
 import { refresh } from "./sidebar.js";
 import { STANDINGS } from "./standing.js";
-import { badge, copyable, facts, notice, tabs, title, waiting } from "./widgets.js";
+import { badge, copyable, facts, notice, quiet, tabs, title, waiting } from "./widgets.js";
 
 const POLL_MS = 400;
 const ASKS = {
@@ -37,7 +37,8 @@ export async function install({ namespace, name }, { show, isOpen }) {
   if (!shown) return show(head(detail));
 
   const unread = h("div");
-  const parts = tabs("Review", [shown.changes && "Changes", "Inventory", "Files", "Warnings"].filter(Boolean));
+  const hasBase = shown.isCandidate && detail.served;
+  const parts = tabs("Review", [hasBase && "Changes", "Inventory", "Files", "Warnings"].filter(Boolean));
   const setInventory = (listed) => parts.set("Inventory", inventory(listed, shown.changes?.items), listed.items.length);
   const named = shown.changes && namedChanges(shown.changes);
   setInventory(shown.inventory);
@@ -48,16 +49,24 @@ export async function install({ namespace, name }, { show, isOpen }) {
 
   try {
     const reading = await get(`${path}/reading`, { version: detail.version });
-    setInventory(reading.inventory);
+    // Drawing it again would fold what the reviewer has opened meanwhile.
+    if (JSON.stringify(reading.inventory.items) !== JSON.stringify(shown.inventory.items))
+      setInventory(reading.inventory);
     parts.set("Files", files(reading.files), reading.files.length);
     parts.set(
       "Changes",
       reading.review ? changes(reading) : [notice("note", `There are no diffs: ${reading.noReview}`), named],
     );
   } catch (error) {
-    fill(unread, notice("note unread", h("strong", {}, "No diffs or files, only what status holds. "), error.message));
+    const cut =
+      shown.inventory.cut && notice("bad", "Status lists only a part of the inventory. Its digest covers it all.");
+    fill(
+      unread,
+      notice("note unread", h("strong", {}, "No diffs or files, only what status holds. "), error.message),
+      cut,
+    );
     parts.set("Changes", named);
-    parts.set("Files", h("p", { class: "quiet" }, "Status holds no files."));
+    parts.set("Files", quiet("Status holds no files."));
   }
 }
 
@@ -84,12 +93,7 @@ function decision(path, { shown, lines, manager, version }) {
     const what = shown.isCandidate
       ? "This is the candidate, which an acceptance would not install."
       : "This is what is served.";
-    return h(
-      "section",
-      { class: "decision", "aria-label": "What is shown" },
-      terms(shown.offer),
-      h("p", { class: "quiet" }, what),
-    );
+    return h("section", { class: "decision", "aria-label": "What is shown" }, terms(shown.offer), quiet(what));
   }
   if (manager) {
     return h(

@@ -103,6 +103,7 @@ export function tabs(label, names) {
     const { tab, panel } = all.find((each) => each.name === name) ?? {};
     if (!tab) return;
     fill(tab, name, number !== undefined && [" ", h("span", { class: "count" }, number)]);
+    if (panel.contains(document.activeElement)) panel.focus();
     fill(panel, content);
   };
   return {
