@@ -33,8 +33,9 @@ e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
 browser: build ## Test the console's page; needs the packages chromium and chromium-driver
 	PLUGATE="$(debug)" $(tool) pytest tests -m browser $(ARGS)
 
-screenshot: build ## Write docs/console.png anew; needs the same
+screenshot: build ## Write docs/console.png anew; needs the same, and pngquant
 	@PLUGATE="$(debug)" $(python) -m scenarios.screenshot
+	pngquant --nofs --force --ext .png 128 docs/console.png
 
 marketplace: release ## Time every plugin of a local repository: REPO=path [PLUGINS=plugins]
 	@PLUGATE="$(release)" $(python) -m scenarios.marketplace "$(REPO)" "$(PLUGINS)"

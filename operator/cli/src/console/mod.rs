@@ -30,9 +30,8 @@ use crate::{Exit, output};
 /// It shows the cluster's installs, what each would run and what changed, and browses marketplaces and the
 /// MCP Registry. It acts with your kubeconfig, so it can do only what you can. It listens on loopback, and
 /// the address that it prints holds a token for this run: keep that to yourself.
-///
-/// It lists every namespace, unless you name one or may not list them all.
 #[derive(Args)]
+#[command(mut_arg("namespace", |flag| flag.help("List only this namespace [default: all, if you may list them]")))]
 #[command(after_long_help = "\
 Examples:
   plugate console
