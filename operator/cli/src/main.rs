@@ -13,6 +13,7 @@ mod hook_run;
 mod installs;
 mod operator;
 mod output;
+mod policies;
 mod preview;
 mod progress;
 mod readings;
