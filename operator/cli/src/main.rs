@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod cluster;
 mod completions;
+mod console;
 mod diff;
 mod fetching;
 mod files;
@@ -46,6 +47,7 @@ enum Command {
     Accept(accept::Accept),
     Check(check::Check),
     Search(search::Search),
+    Console(console::Console),
     Build(build::Build),
     Operator(operator::Operator),
     Sync(sync::Sync),
@@ -103,6 +105,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Check(command) => command.run().await,
             Command::Completions(command) => command.run(Arguments::command()),
             Command::Search(command) => command.run().await,
+            Command::Console(command) => command.run().await,
             Command::Build(command) => command.run().await,
             Command::Operator(command) => command.run().await,
             Command::Sync(command) => command.run().await,
