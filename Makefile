@@ -3,6 +3,8 @@
 
 PYTHON ?= python3
 PLUGINS ?= plugins
+# Each has an API server of its own.
+WORKERS ?= 3
 CARGO_TARGET_DIR ?= target
 
 debug := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/debug/plugate)
@@ -28,7 +30,7 @@ unit: ## Run the Rust tests
 	cargo test --workspace --locked
 
 e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
-	PLUGATE="$(debug)" $(tool) pytest tests $(ARGS)
+	PLUGATE="$(debug)" $(tool) pytest tests --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
 browser: build ## Test the console's page; needs the packages chromium and chromium-driver
 	PLUGATE="$(debug)" $(tool) pytest tests -m browser $(ARGS)

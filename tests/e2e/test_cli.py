@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import pytest
+
 from harness import installs
 from harness.api import Json
 from harness.cli import cli, cli_json
@@ -106,3 +108,27 @@ def test_an_error_exits_1_with_its_cause_and_a_usage_error_exits_2(
     assert git.requests == []
     assert "plugin" in cli("preview", tmp_path, exit_code=1).stderr
     assert "--out" in cli("build", "installs.yaml", exit_code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        (("  name: kit", "  name: kit\n  namepsace: team-a"), "metadata.namepsace"),
+        (("kind: PluginInstall", "kind: PluginInstal"), "only the kinds"),
+        (("spec:", "acceptInventory: x\nspec:"), "indented under"),
+        (("spec:", "spec:\n  ref: a\n  ref: b"), "ref"),
+    ],
+)
+def test_a_slip_that_kubectl_would_notice_is_an_error(
+    slip: tuple[str, str], tmp_path: Path, words: str
+) -> None:
+    head = "apiVersion: plugate.dev/v1alpha1\nkind: PluginInstall\nmetadata:\n  name: kit\nspec:\n"
+    (tmp_path / "kit.yaml").write_text(head.replace(*slip) + "  source: {folder: kit}\n")
+    error = cli("preview", tmp_path / "kit.yaml", exit_code=1).stderr
+    assert words in error
+    assert "Policy in Options" not in error
+
+
+def test_preview_prints_every_line_that_its_digest_depends_on() -> None:
+    lines = cli("preview", REVIEW_KIT, "--skip=mcp:docs", "--harness-extras").stdout.splitlines()
+    assert lines[-2:] == ['  overlay: {"skip":["mcp:docs"]}', "  harnessExtras: true"]

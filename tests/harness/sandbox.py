@@ -24,7 +24,10 @@ class Sandbox:
         self._processes: list[Process] = []
         # Below the range that the kernel gives to outgoing connections, which could otherwise
         # take a port between its choice and its use, or during a restart.
-        self._ports = iter(random.sample(range(15000, 32000), 17000))
+        # Workers of one run keep to shares of their own.
+        worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+        ports = range(15000 + worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+        self._ports = iter(random.sample(ports, len(ports)))
 
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self._root))

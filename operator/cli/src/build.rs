@@ -22,9 +22,9 @@ use crate::surroundings::Local;
 
 /// Do the operator's whole work without a cluster, and unpack the artifacts.
 ///
-/// Each accepted plugin is written to DIR/NAMESPACE/NAME/TARGET, in the place of what was there. A refused
-/// one is removed from there, and the command exits with 3. Secrets and ConfigMaps are looked up in the same
-/// files; without its Secret, a source is fetched with your own login.
+/// Each accepted plugin is written to DIR/NAMESPACE/NAME/TARGET, in the place of what was there. Any other
+/// is removed from there, and the command exits with 3, or with 1 if it could not be fetched. Secrets and
+/// ConfigMaps are looked up in the same files; without its Secret, a source is fetched with your own login.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
@@ -80,7 +80,16 @@ impl Build {
             let (namespace, reason) = (&intent.install.namespace, ready.reason);
             let style = if reason == Reason::Installed { GOOD } else { BAD };
             worst = worst.max(Exit::of(reason));
-            let _ = writeln!(text, "{style}{reason}{style:#} {namespace}/{name}: {}", ready.message);
+            let is_single = intent.install.name.is_empty();
+            let label = if is_single {
+                plugate_core::text::escape(&self.files.concat()).into_owned()
+            } else {
+                format!("{namespace}/{name}")
+            };
+            let _ = writeln!(text, "{style}{reason}{style:#} {label}: {}", ready.message);
+            if is_single && matches!(reason, Reason::InventoryNotAccepted | Reason::InventoryChanged) {
+                text.push_str("Here, pass that digest as --accept-inventory.\n");
+            }
             for warning in status.installed.iter().flat_map(|installed| &installed.warnings) {
                 let _ = writeln!(text, "  - {warning}");
             }
@@ -109,8 +118,7 @@ impl Build {
             ("", Some(plugin)) => plugin.name.clone(),
             (name, _) => name.to_owned(),
         };
-        // A source that is down says nothing against what an earlier run wrote, and neither does a pause.
-        if name.is_empty() || status.is_retrying() || intent.suspend && !status.has_reason(Reason::PolicyDenied) {
+        if name.is_empty() {
             return Ok((name, status));
         }
         let (store, folder) = (engine.store.clone(), self.out.join(&intent.install.namespace).join(&name));

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use clap::Args;
 use kube::Resource;
-use plugate_api::{PluginInstall, Source, Spec};
+use kube::api::ObjectMeta;
+use plugate_api::{PluginInstall, PluginPolicy, PluginSet, Source, Spec};
 use plugate_core::{Review, Target};
 use plugate_engine::{Folders, Intent, NamespacedName};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::policies::Governance;
@@ -161,6 +163,7 @@ pub(crate) fn any_in(files: &[String], folders: &Folders, local: &mut Local) -> 
             let text = |value: &Value, default: &str| value.as_str().unwrap_or(default).to_owned();
             let (kind, name) = (text(&object["kind"], ""), text(&object["metadata"]["name"], ""));
             let namespace = text(&object["metadata"]["namespace"], DEFAULT_NAMESPACE);
+            check_envelope(&object, &kind).with_context(|| format!("{file}: the {kind} {name}"))?;
             if !kind.eq_ignore_ascii_case(&PluginInstall::kind(&())) {
                 governance.note(&object);
                 // What SOPS has encrypted for git is not the Secret that the cluster has.
@@ -202,12 +205,38 @@ pub(crate) fn parse(text: &str) -> anyhow::Result<Vec<Value>> {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_documents: 1_000_000, max_events: 50_000_000, max_nodes: 20_000_000 },
     };
-    let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)?;
+    let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| anyhow!("{}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))?;
     let flatten = |mut document: Value| match document.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => items,
         _ => vec![document],
     };
     Ok(documents.into_iter().flat_map(flatten).collect())
+}
+
+/// A slip around the spec of one of our objects must not put it in another namespace, or make it pass unread.
+fn check_envelope(object: &Value, kind: &str) -> anyhow::Result<()> {
+    let group = PluginInstall::group(&());
+    if object["apiVersion"].as_str().and_then(|version| version.split('/').next()) != Some(&group) {
+        return Ok(());
+    }
+    let kinds = [PluginInstall::kind(&()), PluginSet::kind(&()), PluginPolicy::kind(&())];
+    ensure!(kinds.iter().any(|known| known == kind), "{group} has only the kinds {}", kinds.join(", "));
+    let is_known = |key: &&String| ["apiVersion", "kind", "metadata", "spec", "status"].contains(&key.as_str());
+    if let Some(key) = object.as_object().into_iter().flat_map(|fields| fields.keys()).find(|key| !is_known(key)) {
+        bail!("it has no field {key} at the top; a field of the spec is indented under `spec:`");
+    }
+    strictly::<ObjectMeta>("metadata", object["metadata"].clone()).map(drop)
+}
+
+fn strictly<T: DeserializeOwned>(name: &str, mut fields: Value) -> anyhow::Result<T> {
+    ensure!(fields.is_object(), "it has no {name}");
+    drop_nulls(&mut fields);
+    let mut unknown = Vec::new();
+    let mut note = |path: serde_ignored::Path| unknown.push(format!("{name}.{}", path.to_string().replace("?.", "")));
+    let parsed = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(fields, &mut note));
+    ensure!(unknown.is_empty(), "it has no field {}; letter case counts", unknown.join(", "));
+    parsed.map_err(|error| anyhow!("{name}.{}: {}", error.path(), error.inner()))
 }
 
 /// As strict as `kubectl apply`: a misspelt field must not pass for one that is unset.
@@ -217,14 +246,7 @@ fn spec(object: &mut Value) -> anyhow::Result<Spec> {
         object["apiVersion"] == *api_version && object["kind"] == *kind,
         "write `apiVersion: {api_version}` and `kind: {kind}`"
     );
-    let mut fields = object["spec"].take();
-    ensure!(fields.is_object(), "it has no spec");
-    drop_nulls(&mut fields);
-    let mut unknown = Vec::new();
-    let mut note = |path: serde_ignored::Path| unknown.push(format!("spec.{}", path.to_string().replace("?.", "")));
-    let spec = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(fields, &mut note));
-    ensure!(unknown.is_empty(), "it has no field {}; letter case counts", unknown.join(", "));
-    spec.map_err(|error| anyhow::anyhow!("spec.{}: {}", error.path(), error.inner()))
+    strictly("spec", object["spec"].take())
 }
 
 /// The API server does so, which makes `targets:` with nothing after it the same as no such line.

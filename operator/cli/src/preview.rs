@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
 use plugate_api::Snapshot;
 use plugate_core::review::Review;
-use plugate_core::{Object, Target, text};
+use plugate_core::{Object, Options, Target, text};
 use plugate_engine::{Failure, Findings, Intent, Reading, Visit, lines_to_commit};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -263,10 +263,22 @@ impl<'a> Read<'a> {
         if intent.accepted == Some(digest) {
             return format!("{out}{GOOD}This inventory is accepted.{GOOD:#}\n");
         }
+        if !findings.errors.is_empty() {
+            return format!("{out}{BAD}It cannot be installed{BAD:#} until every target takes it.\n");
+        }
         // The digest of a folder's content means nothing to the repository that it will be pushed to.
         let is_local = intent.install.name.is_empty() && wanted.source.folder.is_some();
         let lines = lines_to_commit(digest, snapshot, wanted);
-        let lines: Vec<_> = lines.lines().filter(|line| !is_local || !line.starts_with("  ref:")).collect();
+        let mut lines: Vec<_> =
+            lines.lines().filter(|line| !is_local || !line.starts_with("  ref:")).map(String::from).collect();
+        // The digest depends on these flags, so the spec needs their fields too.
+        let (given, defaults) = (json!(intent.options), json!(Options::default()));
+        let flags = given
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, value)| intent.install.name.is_empty() && defaults[key] != **value);
+        lines.extend(flags.map(|(key, value)| format!("  {key}: {}", text::escape_json(&value.to_string()))));
         format!("{out}To accept it, commit under spec:\n{}\n", lines.join("\n"))
     }
 }

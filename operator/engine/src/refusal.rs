@@ -29,7 +29,7 @@ pub(crate) fn verdict(
         if crate::view::inventory(&findings.inventory).cut.is_some() {
             "it with `plugate preview`, since status.candidate is cut short"
         } else {
-            "status.candidate"
+            "it in status.candidate or with `plugate preview`"
         },
         lines_to_commit(findings.inventory.digest, snapshot, wanted)
     );

@@ -20,6 +20,7 @@ SHELLCHECK = ("shellcheck=0.11.0",)
 
 # Releases that run on Python 3.9. mypy reads their sources, and as that version.
 PYTEST = ("pytest==8.4.2", "iniconfig==2.1.0", "packaging==25.0", "pluggy==1.6.0")
+XDIST = ("pytest-xdist==3.8.0", "execnet==2.1.1")
 LINTERS = ("mypy==1.19.1", "ruff==0.17.8", *PYTEST)
 
 CLAUDE_CODE_VERSION = "2.1.358"
@@ -49,7 +50,7 @@ def shellcheck() -> Path:
 
 
 def pytest_packages() -> Path:
-    return pypi.packages("pytest", PYTEST)
+    return pypi.packages("pytest", (*PYTEST, *XDIST))
 
 
 def linter_packages() -> Path:
