@@ -54,8 +54,7 @@ async fn a_ref_takes_the_release_that_npm_would_of_those_a_week_old() {
         assert_eq!((revision.to_string().as_str(), paths(&tree)), (found, vec![revision.id.as_str()]));
         assert_eq!((tree.folder.as_deref(), tree.notices.len()), (Some("kit"), 0));
     }
-    // Once for each name that was resolved, and never for a download.
-    assert_eq!((site.hits(DOCUMENT), site.hits("1.4.0.tgz")), (5, 1));
+    assert_eq!((site.hits(DOCUMENT), site.hits("1.4.0.tgz")), (1, 1));
 
     let (_, tree) = read(&sources, &kit(&site), "1.2.5", &none()).await.unwrap();
     assert_eq!(tree.notices, ["@acme/kit@1.2.5 is deprecated: use 1.3"]);
