@@ -63,13 +63,14 @@ impl ClusterFlags {
 
     pub async fn connect(&self) -> anyhow::Result<Cluster> {
         let config = match &self.context {
-            None => Config::infer().await.map_err(anyhow::Error::from),
+            None => Config::infer().await.map_err(|error| error.to_string()),
             Some(_) => {
                 let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-                Config::from_kubeconfig(&options).await.map_err(anyhow::Error::from)
+                Config::from_kubeconfig(&options).await.map_err(|error| error.to_string())
             }
         };
-        let config = config.context("cannot find a cluster; set KUBECONFIG as for kubectl")?;
+        let config =
+            config.map_err(|cause| anyhow!("cannot find a cluster; set KUBECONFIG as for kubectl: {cause}"))?;
         let namespace = self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
         Ok(Cluster { client: config.try_into()?, namespace, logins: Local::default() })
     }

@@ -143,7 +143,8 @@ impl Editor<'_> {
     fn insert(&mut self, mapping: &Node, after @ (above, _): Entry, key: &str, value: &str) {
         // A file whose keys are quoted may be JSON, and must stay so.
         let is_quoted = matches!(above.shape, Shape::Scalar(_, ScalarStyle::DoubleQuoted { .. }));
-        let key = if is_quoted { quoted(key) } else { yaml_scalar(key) };
+        // Parsers differ on a bare colon between braces.
+        let key = if is_quoted || is_flow(mapping) && key.contains(':') { quoted(key) } else { yaml_scalar(key) };
         let new_line = format!("{}{}", self.newline, self.indent(above));
         let (at, gap) = match is_flow(mapping) {
             false => (self.line_end(self.end(after)), new_line),
