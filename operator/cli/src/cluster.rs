@@ -3,9 +3,8 @@
 use anyhow::{Context, anyhow};
 use clap::{Args, ValueEnum};
 use futures::future::BoxFuture;
-use kube::api::{DynamicObject, GetParams};
 use kube::config::KubeConfigOptions;
-use kube::{Api, Client, Config, Resource, ResourceExt};
+use kube::{Api, Client, Config, ResourceExt};
 use plugate_api::{PluginInstall, Snapshot};
 use plugate_core::{Digest, Tree};
 use plugate_engine::{Fetcher, Findings, Folders, Intent, NamespacedName, ObjectName, Reading, Surroundings};
@@ -142,15 +141,7 @@ impl Surroundings for Cluster {
         namespace: &'a str,
         object: &'a ObjectName,
     ) -> BoxFuture<'a, Result<Option<String>, String>> {
-        Box::pin(async move {
-            let request = kube::core::Request::new(DynamicObject::url_path(&object.kind, Some(namespace)));
-            let request = request.get(&object.name, &GetParams::default()).map_err(|error| error.to_string())?;
-            match self.client.request_text(request).await {
-                Ok(json) => Ok(Some(json)),
-                Err(kube::Error::Api(refusal)) if refusal.code == 404 => Ok(None),
-                Err(error) => Err(error.to_string()),
-            }
-        })
+        Box::pin(object.get(&self.client, namespace))
     }
 
     fn own_origin(&self, origin: Origin) -> Origin {

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::StreamExt;
 use futures::future::BoxFuture;
-use kube::api::{ApiResource, GetParams};
-use kube::{Api, Resource};
+use kube::Api;
+use kube::api::ApiResource;
 use plugate_engine::{Intent, ObjectName, Surroundings};
 
 use crate::Operator;
@@ -21,15 +21,7 @@ impl Surroundings for Operator {
         namespace: &'a str,
         object: &'a ObjectName,
     ) -> BoxFuture<'a, Result<Option<String>, String>> {
-        Box::pin(async move {
-            let request = kube::core::Request::new(Named::url_path(&object.kind, Some(namespace)));
-            let request = request.get(&object.name, &GetParams::default()).map_err(|error| error.to_string())?;
-            match self.client.request_text(request).await {
-                Ok(json) => Ok(Some(json)),
-                Err(kube::Error::Api(refusal)) if refusal.code == 404 => Ok(None),
-                Err(error) => Err(error.to_string()),
-            }
-        })
+        Box::pin(object.get(&self.client, namespace))
     }
 }
 

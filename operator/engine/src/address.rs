@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
-use kube::api::{ApiResource, GroupVersionKind};
+use kube::Resource;
+use kube::api::{ApiResource, DynamicObject, GetParams, GroupVersionKind};
 use plugate_api::{Reason, Source};
 use plugate_core::Digest;
 use plugate_sources::{Origin, Reference, SubPath};
@@ -36,6 +37,17 @@ impl ObjectName {
         match crate::intent::is_object_name(name) {
             true => Ok(Self { kind, name: name.to_owned() }),
             false => Err(invalid(format!("`{name}` is not the name of a {} in this namespace", kind.kind))),
+        }
+    }
+
+    /// The object as JSON, from a cluster.
+    pub async fn get(&self, client: &kube::Client, namespace: &str) -> Result<Option<String>, String> {
+        let request = kube::core::Request::new(DynamicObject::url_path(&self.kind, Some(namespace)));
+        let request = request.get(&self.name, &GetParams::default()).map_err(|error| error.to_string())?;
+        match client.request_text(request).await {
+            Ok(json) => Ok(Some(json)),
+            Err(kube::Error::Api(refusal)) if refusal.code == 404 => Ok(None),
+            Err(error) => Err(error.to_string()),
         }
     }
 

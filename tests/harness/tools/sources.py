@@ -16,7 +16,7 @@ VERDACCIO = ("verdaccio@6.8.0", "--before=2026-12-20")
 
 
 def program(name: str) -> Path:
-    """node, npm, ssh-keygen, oras, flux or crane."""
+    """node, npm, sshd, ssh-keygen, oras, flux or crane."""
     return conda.environment("sources", PROGRAMS) / "bin" / name
 
 
@@ -34,17 +34,6 @@ def verdaccio() -> Path:
         subprocess.run(command, env={**os.environ, "PATH": search_path()}, check=True)
 
     return provide("verdaccio", VERDACCIO, fill) / "node_modules/verdaccio/bin/verdaccio"
-
-
-def sshd() -> Path:
-    if os.geteuid() != 0:
-        return program("sshd")
-    # Under root, sshd needs an account and a folder to drop its rights into.
-    system = Path("/usr/sbin/sshd")
-    if not system.is_file():
-        raise RuntimeError("as root, these tests need the system package openssh-server")
-    Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
-    return system
 
 
 def docker_registry() -> Path:

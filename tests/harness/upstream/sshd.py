@@ -18,6 +18,20 @@ def new_key(path: Path, passphrase: str = "") -> str:
     return path.with_suffix(".pub").read_text()
 
 
+def _sshd(folder: Path) -> list[str]:
+    """Under root it needs an account and a folder to drop its rights into, which only it sees."""
+    program = str(sources.program("sshd"))
+    if os.geteuid() != 0:
+        return [program]
+    accounts = folder / "passwd"
+    accounts.write_text("root:*:0:0::/:/bin/sh\nsshd:*:65534:65534::/var/empty:/bin/false\n")
+    script = (
+        'mount --bind "$0" /etc/passwd && mount -t tmpfs -o mode=755 none /var'
+        ' && mkdir /var/empty && exec "$@"'
+    )
+    return ["unshare", "--mount", "sh", "-c", script, str(accounts), program]
+
+
 class Sshd:
     def __init__(self, sandbox: Sandbox, protocol_2: bool = True, passphrase: str = "") -> None:
         """Without `protocol_2`, git gives out only the commits that a ref names."""
@@ -38,7 +52,7 @@ class Sshd:
             f"SetEnv=HOME={folder}",
             *(["AcceptEnv=GIT_PROTOCOL"] if protocol_2 else []),
         ]
-        command = [str(sources.sshd()), "-De", "-f", os.devnull, f"-p{port}", f"-h{folder}/host"]
+        command = [*_sshd(folder), "-De", "-f", os.devnull, f"-p{port}", f"-h{folder}/host"]
         self.process = sandbox.start([*command, *(f"-o{it}" for it in options)], {}, folder / "log")
         self.process.wait_until(lambda: "Server listening" in self.process.output())
 
