@@ -49,7 +49,7 @@ endif
 endif
 
 sync-benchmark: release ## Time a cold sync beside claude plugin install and apm install: REPO=path
-	@PLUGATE="$(release)" $(python) -m scenarios.sync_benchmark "$(REPO)" "$(PLUGINS)"
+	@PLUGATE="$(release)" $(python) -m scenarios.sync_benchmark "$(REPO)"
 
 lint: lint-rust lint-scripts ## Check formatting, lints and types
 

@@ -14,7 +14,7 @@ from harness import tools
 from harness.paths import plugate
 from harness.stack import Stack, open_stack
 from harness.tools import clients
-from scenarios.marketplace import NAMESPACE, Run
+from scenarios.marketplace import LISTING, NAMESPACE, Run
 from scenarios.terminal import heading, output, play
 
 SYNCS = 5
@@ -45,9 +45,9 @@ def timed(stack: Stack, install: Callable[[Call, Path], int]) -> tuple[float, in
     return time.monotonic() - start, count
 
 
-def compare(stack: Stack, source: Path, folder: str) -> None:
+def compare(stack: Stack, source: Path) -> None:
     claude, apm = tools.claude_code(), clients.apm()
-    run = Run(stack, source, folder)
+    run = Run(stack, source, "plugins")
     operator = stack.operator(tls=True)
     heading("The operator installs them, which is not compared")
     refusals = run.timed("refused", "InventoryNotAccepted", run.specs, run.by_api)
@@ -59,10 +59,9 @@ def compare(stack: Stack, source: Path, folder: str) -> None:
     # The other two get a checkout, so that they pay for no download.
     checkout = run.folder / "checkout"
     subprocess.run(["git", "clone", "--quiet", str(source), str(checkout)], check=True)
-    paths = [checkout / spec["source"]["path"] for spec in run.specs.values()]
-    catalog = json.loads((checkout / ".claude-plugin/marketplace.json").read_text())
+    catalog = json.loads((checkout / LISTING).read_text())
     local = [entry for entry in catalog["plugins"] if isinstance(entry["source"], str)]
-    names = [entry["name"] for entry in local if checkout / entry["source"] in paths]
+    names, paths = [entry["name"] for entry in local], [checkout / it["source"] for it in local]
 
     def by_sync(call: Call, _: Path) -> int:
         access = ["--url", operator.url, "--ca-file", stack.cluster.authority.ca]
@@ -95,10 +94,9 @@ def compare(stack: Stack, source: Path, folder: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path, help="a marketplace: bare, or a checkout")
-    parser.add_argument("folder", help="the folder in it whose subfolders are plugins")
     arguments = parser.parse_args()
     with open_stack() as stack:
-        compare(stack, arguments.repository, arguments.folder)
+        compare(stack, arguments.repository)
 
 
 if __name__ == "__main__":
