@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use plugate_api::{Condition, Reason, Status};
 use plugate_engine::Job;
 use plugate_engine::policy::Barred;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, SemaphorePermit, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::cluster::Unwritten;
@@ -19,6 +19,8 @@ use crate::{Operator, schedule};
 
 /// After this long, a status says that a new spec is being fetched. Faster work costs only one write.
 const SLOW: Duration = Duration::from_secs(2);
+/// A reconcile that takes longer is waiting for its source, and gives its turn to the next.
+const TURN: Duration = Duration::from_millis(100);
 /// Installs of one repository work out the same time for their poll, give or take this much.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
@@ -34,6 +36,9 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         if operator.stop.run_until_cancelled(rules_are_known(&mut latest)).await != Some(true) {
             return;
         }
+        // A poll mostly waits for its source, and must not stand in the way of an edit.
+        let turn = OptionFuture::from((poll_at > Instant::now()).then(|| operator.turns.acquire()));
+        let Some(turn) = operator.stop.run_until_cancelled(turn).await else { return };
         let entry = latest.borrow_and_update().clone();
         if entry.intent.rules.is_unread() {
             continue;
@@ -41,7 +46,9 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         freed.mark_unchanged();
         let is_due = poll_at <= Instant::now();
         // The state of a reconcile is large, and most tasks are asleep most of the time.
-        let outcome = Box::pin(reconcile(operator, &entry, is_due.then_some(poll_at), latest.clone())).await;
+        let outcome =
+            Box::pin(reconcile(operator, &entry, is_due.then_some(poll_at), latest.clone(), turn.and_then(Result::ok)))
+                .await;
 
         // An edit may have shortened the interval.
         poll_at = if is_due && outcome.is_ok() { next_poll(&entry) } else { poll_at.min(next_poll(&entry)) };
@@ -80,6 +87,7 @@ async fn reconcile(
     entry: &Entry,
     due: Option<Instant>,
     mut latest: watch::Receiver<Entry>,
+    mut turn: Option<SemaphorePermit<'_>>,
 ) -> Result<Arc<Install>, Unwritten> {
     let Entry { install, intent, .. } = entry;
     let (generation, status) = (install.generation(), &install.status);
@@ -106,6 +114,10 @@ async fn reconcile(
             () = operator.stop.cancelled() => return Err(Unwritten::Outdated),
             () = &mut superseded => return Err(Unwritten::Outdated),
             decided = &mut deciding => break decided,
+            () = sleep(TURN), if turn.is_some() => {
+                turn = None;
+                continue;
+            }
             () = &mut slow, if owes_progress => owes_progress = false,
             // What is being decided may still count on the time that has now run out.
             Some(()) = OptionFuture::from(end_of_grace(&basis.status).map(sleep_until)) => is_overtaken = had_grace,
