@@ -90,7 +90,7 @@ def test_the_examples_offer_an_install_to_labelled_namespaces_only(
 
     neighbour.kubectl("apply", "-f", EXAMPLES / "sets/import.yaml")
     theirs = PluginSet(cluster.api, neighbour.namespace)
-    assert reasons(theirs.delivers()) == {}
+    assert reasons(theirs.delivers()) == {"security/*": "NotOffered"}
     label = "plugins.example.com/catalog"
     cluster.kubectl("label", "namespace", neighbour.namespace, f"{label}=security")
     theirs.delivers("security/review-kit")
@@ -200,7 +200,7 @@ def test_a_held_request_ends_with_the_change_and_not_before(
         accepted.edit(pins={"npm:unused": "1.0.0"}).expect("Installed")
         accepted.delete()
         changed = json.loads(connection.getresponse().read())
-    assert (changed["plugins"], changed["heldBack"]) == ([], [])
+    assert (changed["plugins"], reasons(changed)) == ([], {f"{accepted.namespace}/*": "NotOffered"})
 
 
 def test_a_deleted_set_and_a_bad_selector_are_errors_and_no_empty_sets(

@@ -87,7 +87,7 @@ class Install:
         """Commit what the refusal asks for; without `pin`, the digest alone."""
         lines = self.until("a refusal", lambda state: state.settled).lines_to_commit()
         if not pin:
-            del lines["ref"]
+            lines.pop("ref", None)
         return self.edit(**lines).expect("Installed")
 
     def request_reconcile(self) -> str:

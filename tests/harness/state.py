@@ -101,9 +101,10 @@ class State:
         return condition in self.conditions and self.conditions[condition].status == status
 
     def lines_to_commit(self) -> dict[str, str]:
-        """`ref` and `acceptInventory`, as a user would copy them from a refusal's message."""
+        """`acceptInventory` and any `ref`, as a user would copy them from a refusal's message."""
         ref = re.search(r"\bref: (\S+)", self.ready.message)
         digest = re.search(r"acceptInventory: (sha256:[0-9a-f]{64})\b", self.ready.message)
-        assert ref, f"no ref to commit in: {self.ready.message}"
+        source = self.candidate["source"]
+        assert bool(ref) != ("configMap" in source or "flux" in source), self.ready.message
         assert digest, f"no digest to commit in: {self.ready.message}"
-        return {"ref": ref[1].strip('"'), "acceptInventory": digest[1]}
+        return {**({"ref": ref[1].strip('"')} if ref else {}), "acceptInventory": digest[1]}

@@ -78,5 +78,5 @@ impl Fetching {
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     plugate_engine::parse_duration(text)
         .filter(|duration| !duration.is_zero())
-        .ok_or("give a duration such as 30s or 5m")
+        .ok_or("give a duration in s, m or h, such as 30s or 24h")
 }

@@ -84,7 +84,7 @@ pub(crate) fn is_file(source: &str) -> bool {
 
 fn is_archive(source: &str) -> bool {
     let path = source.split(['?', '#']).next().unwrap_or_default().to_ascii_lowercase();
-    [".zip", ".tar.gz", ".tgz"].iter().any(|ending| path.ends_with(ending))
+    [".zip", ".tar.gz", ".tgz", ".tar"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// The source that a command line's word names, and the version in it.
@@ -106,6 +106,9 @@ pub(crate) fn source(word: &str) -> anyhow::Result<(Source, Option<String>)> {
         Some(("archive", url)) => source.archive = Some(url.to_owned()),
         _ if is_archive(word) => source.archive = Some(word.to_owned()),
         Some(_) => source.git = Some(word.to_owned()),
+        None if Path::new(word).is_file() => {
+            bail!("{word} is a file; name the folder of the plugin or the marketplace")
+        }
         None => {
             bail!("there is no folder or file {word}; other sources start with https://, ssh://, oci://, npm: or mcp:")
         }
@@ -173,13 +176,16 @@ pub(crate) fn any_in(files: &[String], folders: &Folders, local: &mut Local) -> 
             let context = format!("{file}: the PluginInstall {namespace}/{name}");
             let install = NamespacedName::checked(namespace, name);
             let install =
-                install.with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes"))?;
+                install.with_context(|| format!("{context} needs a name and a namespace of a-z, 0-9 and dashes, quoted where YAML would read a boolean or a number"))?;
             specs.push((install, spec(&mut object).context(context)?));
         }
     }
     let mut names = BTreeSet::new();
     let intent = |(install, mut spec): (NamespacedName, Spec)| {
-        ensure!(names.insert(install.clone()), "the PluginInstall {install} is defined twice");
+        ensure!(
+            names.insert(install.clone()),
+            "the PluginInstall {install} is defined twice; where Kustomize sets the namespace, name each folder by itself"
+        );
         // Secrets are seldom in git, and the person's own login is then the one to try.
         let key = |name: &str| [install.namespace.clone(), "Secret".into(), name.into()];
         spec.source.secret_ref.take_if(|secret| !local.objects.contains_key(&key(&secret.name)));

@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 
 use clap::Args;
 use plugate_api::{Source, Spec};
+use plugate_core::marketplace::Listed;
 use plugate_core::{mcp_registry, text};
 use plugate_engine::Fetcher;
 use plugate_sources::Status;
@@ -21,7 +22,7 @@ const NAME_COLUMN: usize = 48;
 
 /// List a marketplace's plugins or the MCP Registry's servers, and whether each can be installed.
 ///
-/// It reads the listing only. `plugate preview` then fetches one and shows what it would run.
+/// It asks no source but this one. `plugate preview` then reads one plugin and shows what it would run.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
@@ -139,12 +140,11 @@ impl Query {
         let source = Source { path: self.path.clone(), ..source };
         let intent =
             installs::nameless(&Spec { source, reference: self.reference.clone().or(version), ..Spec::default() });
-        let marketplace = fetcher.visit(&intent, &Local::default(), Instant::now()).marketplace().await?;
         let wanted = self.text.as_deref().unwrap_or_default().to_lowercase();
-        let matching = marketplace
-            .listing()
-            .filter(|it| it.description.iter().chain([&it.name]).any(|text| text.to_lowercase().contains(&wanted)));
-        let found = matching.map(|listed| Found {
+        let matches =
+            |it: &Listed| it.description.iter().chain([&it.name]).any(|text| text.to_lowercase().contains(&wanted));
+        let listing = fetcher.visit(&intent, &Local::default(), Instant::now()).listing(matches).await?;
+        let found = listing.into_iter().map(|listed| Found {
             obstacle: listed.entry.err().map(|error| error.to_string()),
             name: listed.name,
             version: listed.version,

@@ -72,6 +72,17 @@ pub struct Wanted {
     pub follow: bool,
     /// The ConfigMap or Flux source that holds the plugin.
     pub object: Option<ObjectName>,
+    accepted: Option<Digest>,
+}
+
+impl Wanted {
+    /// Whether accepting this inventory takes a revision in the ref.
+    ///
+    /// One would end `Follow`. A ConfigMap or a Flux source has no history, so its next edit would leave
+    /// such a ref naming nothing; there, a new acceptance is lock enough.
+    pub fn needs_revision(&self, inventory: Digest) -> bool {
+        !self.follow && (self.object.is_none() || self.reference.id.is_some() || self.accepted == Some(inventory))
+    }
 }
 
 impl Intent {
@@ -92,8 +103,11 @@ impl Intent {
         let accepted = accepted.transpose().map_err(|error| invalid(format!("spec.acceptInventory: {error}")));
         let interval = spec.interval.as_deref().map_or(Ok(DEFAULT_INTERVAL), parse_interval);
         let secret = spec.source.secret_ref.as_ref().map(|secret| ObjectName::secret(&secret.name)).transpose();
-        let wanted =
-            accepted.clone().and(interval.clone()).and(secret.clone()).and_then(|_| wanted(spec, &install, folders));
+        let wanted = accepted
+            .clone()
+            .and(interval.clone())
+            .and(secret.clone())
+            .and_then(|_| wanted(spec, accepted.clone()?, &install, folders));
         Self {
             install,
             accepted: accepted.ok().flatten(),
@@ -129,7 +143,12 @@ fn parse_interval(text: &str) -> Result<Duration, Failure> {
     interval.ok_or_else(|| invalid("spec.interval is a duration of at least 1s, such as 10m"))
 }
 
-fn wanted(spec: &Spec, install: &NamespacedName, folders: &Folders) -> Result<Wanted, Failure> {
+fn wanted(
+    spec: &Spec,
+    accepted: Option<Digest>,
+    install: &NamespacedName,
+    folders: &Folders,
+) -> Result<Wanted, Failure> {
     let share_with = spec.share_with.clone().map(kube::core::Selector::try_from).transpose();
     share_with.map_err(|error| invalid(format!("spec.shareWith: {error}")))?;
     let source = Source { secret_ref: None, ..spec.source.clone() };
@@ -145,5 +164,5 @@ fn wanted(spec: &Spec, install: &NamespacedName, folders: &Folders) -> Result<Wa
         Address::ConfigMap(object) | Address::Flux(object) => Some(object),
         Address::Origin(_) => None,
     };
-    Ok(Wanted { source, reference, pins: spec.pins.clone(), follow, object })
+    Ok(Wanted { source, reference, pins: spec.pins.clone(), follow, object, accepted })
 }

@@ -38,8 +38,8 @@ pub(crate) fn verdict(
 
 /// The lines of YAML that accept this inventory at this revision.
 pub fn lines_to_commit(digest: Digest, snapshot: &Snapshot, wanted: &Wanted) -> String {
-    // A commit in the ref would end the following.
-    let reference = if wanted.follow { wanted.reference.name.as_ref() } else { Some(&snapshot.revision) };
+    let reference =
+        if wanted.needs_revision(digest) { Some(&snapshot.revision) } else { wanted.reference.name.as_ref() };
     let mut lines = Vec::from_iter(reference.map(|reference| format!("  ref: {}", scalar(reference))));
     lines.push(format!("  acceptInventory: {digest}"));
     // Last, because an Event may have no room for all of them.

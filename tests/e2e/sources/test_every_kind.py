@@ -181,7 +181,9 @@ def test_the_example_is_locked_reports_an_update_and_has_the_inventory_of_its_fi
     assert state.candidate.digest == second != first
     assert tenant.download(state) == served
 
-    assert install.edit(**refusal.lines_to_commit()).expect("Installed").installed.digest == first
+    assert (
+        install.edit(ref=refusal.candidate.revision).expect("Installed").installed.digest == first
+    )
     (locked,) = cli_json("preview", exported(), *case.flags, exit_code=0 if case.has_history else 1)
     if case.has_history:
         assert digest_in(locked) == first

@@ -22,7 +22,7 @@ def test_the_rules_example_becomes_skills_and_an_edit_needs_a_new_acceptance(
     stack.operator()
     tenant.kubectl("apply", "-k", folder)
     rules = tenant.existing("team-rules")
-    state = rules.accept(pin=False)
+    state = rules.accept()
 
     assert state.object["spec"]["source"]["configMap"] != "team-rules"
     assert state.installed["plugin"]["name"] == "team-rules"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harness.cli import cli, cli_json
+from harness.files import review_kit, under
 from harness.upstream.mcp_registry import McpRegistry, package
 from harness.upstream.web_server import WebServer
 from sources.support import allow, marketplace
@@ -14,16 +15,18 @@ def test_a_marketplaces_entries_are_listed_with_what_keeps_one_from_installing(
     listing = marketplace(
         {"name": "kit", "source": "./kit", "version": "1.3.0", "description": "Reviews\u202e code"},
         {"name": "built", "source": {"source": "command", "command": "make"}},
+        {"name": "gone", "source": "./gone"},
     )
-    url = site.repository("market", listing).url
+    url = site.repository("market", {**listing, **under("kit", review_kit())}).url
 
-    kit, built = cli_json("search", url, *allow(site))
+    kit, built, gone = cli_json("search", url, *allow(site))
     assert (kit["name"], kit["version"], kit["installable"]) == ("kit", "1.3.0", True)
     assert (built["installable"], "`command`" in built["reason"]) == (False, True)
+    assert (gone["installable"], "does not exist" in gone["reason"]) == (False, True)
     assert cli_json("search", url, "REVIEW", *allow(site)) == [kit]
     shown = cli("search", url, *allow(site)).stdout
     assert "Reviews\\u{202E} code" in shown
-    assert shown.count("cannot be installed") == 1
+    assert shown.count("cannot be installed") == 2
 
 
 def test_the_registrys_servers_are_listed_over_all_its_pages(mcp: McpRegistry) -> None:

@@ -70,12 +70,12 @@ async fn entries(spec: Spec, fetcher: &Fetcher, local: &Local) -> (Vec<Spec>, Ex
     let intent = installs::nameless(&spec);
     let marketplace = match spec.source.plugin {
         // If the source cannot be had at all, reading it as a plugin says why.
-        None => fetcher.visit(&intent, local, Instant::now()).marketplace().await.ok(),
+        None => fetcher.visit(&intent, local, Instant::now()).listing(|_| true).await.ok(),
         Some(_) => None,
     };
     let Some(marketplace) = marketplace else { return (vec![spec], Exit::Fine) };
     let (mut specs, mut exit) = (Vec::new(), Exit::Fine);
-    for name in marketplace.listing().map(|listed| listed.name) {
+    for name in marketplace.into_iter().map(|listed| listed.name) {
         if text::escape(&name) == name {
             specs.push(Spec { source: Source { plugin: Some(name), ..spec.source.clone() }, ..spec.clone() });
         } else {

@@ -43,8 +43,7 @@ impl<'a> Proposal<'a> {
         // A pin that nothing uses is the writer's own until the revision moves; the operator warns of it.
         let mut pins = if self.has_moved { Default::default() } else { wanted.pins.clone() };
         pins.extend(after.snapshot.pins.clone());
-        // A commit in the ref would end the following.
-        let is_locked = wanted.follow || wanted.reference.id.is_some() && !self.has_moved;
+        let is_locked = !wanted.needs_revision(digest) || wanted.reference.id.is_some() && !self.has_moved;
         Fields {
             reference: (!is_locked).then(|| after.snapshot.revision.clone()),
             accepted: (self.intent.accepted != Some(digest)).then(|| digest.to_string()),

@@ -46,8 +46,9 @@ pub(super) fn pick<'a>(
         let selector = parse(selector.clone())?;
         let mut named =
             offer.iter().filter(|entry| name.as_ref().is_none_or(|name| *name == entry.intent.install.name)).peekable();
-        if let (Some(name), None) = (name, named.peek()) {
-            picked.push(Err(absent(from, name, from == namespace)));
+        // A namespace that offers nothing at all is likely misspelt.
+        if named.peek().is_none() && (name.is_some() || from != namespace) {
+            picked.push(Err(absent(from, name.as_deref().unwrap_or("*"), from == namespace)));
         }
         let matching =
             named.filter(|entry| selector.matches(entry.install.labels()) && seen.insert(entry.intent.install.clone()));

@@ -1,7 +1,7 @@
 //! From a marketplace's entry to the files that it points at.
 
 use plugate_api::{Commit, Pins, Reason, Referral, Snapshot};
-use plugate_core::marketplace::{self, EntrySource, Marketplace};
+use plugate_core::marketplace::{self, Entry, EntrySource, Listed, Marketplace};
 use plugate_sources::{GitUrl, Location, NpmPackage, Origin, Reference, Revision, SubPath};
 
 use super::{Locked, Opened, Visit};
@@ -22,15 +22,33 @@ enum Destination {
 }
 
 impl<'a> Visit<'a> {
-    /// The marketplace that the spec names, at its newest revision or the one in the ref.
-    pub async fn marketplace(&self) -> Result<Marketplace, Failure> {
+    /// The entries of the marketplace that the spec names, at its newest revision or the one in the ref.
+    /// An entry whose folder cannot be read is listed as an error. Other sources are not asked.
+    pub async fn listing(&self, is_wanted: impl Fn(&Listed) -> bool) -> Result<Vec<Listed>, Failure> {
         let wanted = self.wanted()?;
         let (opened, Reference { name, id }) = (self.open(&wanted.source).await?, wanted.reference.clone());
         let revision = match id {
             Some(id) => Revision { name, id },
             None => opened.head(name.as_deref(), self.not_before).await?,
         };
-        opened.marketplace(&revision).await
+        let mut listing: Vec<_> = opened.marketplace(&revision).await?.listing().filter(is_wanted).collect();
+        for listed in &mut listing {
+            let Ok(Entry { source: EntrySource::Folder(folder), .. }) = &listed.entry else { continue };
+            let Opened { sources, location, credentials, .. } = &opened;
+            let read = async {
+                match &location.origin {
+                    Origin::Folder(root) => {
+                        sources.folder_now(root, &location.path.join(&folder.parse()?)).await.map(drop)
+                    }
+                    _ => sources.subtree(location, &folder.parse()?, &revision, credentials).await.map(drop),
+                }
+            };
+            if let Err(error) = read.await {
+                listed.entry =
+                    Err(plugate_core::Error::InvalidPlugin(format!("the entry cannot be installed: {error}")));
+            }
+        }
+        Ok(listing)
     }
 
     pub(super) async fn entry(
@@ -109,8 +127,11 @@ impl Opened<'_> {
     async fn marketplace(&self, revision: &Revision) -> Result<Marketplace, Failure> {
         let Some(bytes) = self.sources.file(&self.location, revision, marketplace::FILE, &self.credentials).await?
         else {
-            let cause =
-                format!("not a marketplace: `{}` holds no {}; check the path", self.location.path, marketplace::FILE);
+            let cause = format!(
+                "not a marketplace: there is no {} at the path `{}` of the source",
+                marketplace::FILE,
+                self.location.path
+            );
             return Err(Failure::new(Reason::InvalidPlugin, cause));
         };
         crate::off_thread(move || Ok(Marketplace::parse(&bytes)?)).await
