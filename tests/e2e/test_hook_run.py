@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import signal
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from harness import installs
 from harness.api import Json
 from harness.cli import cli, cli_json
 from harness.commands import run
-from harness.files import MANIFEST, REVIEW_KIT, json_file, write_folder
+from harness.files import MANIFEST, REVIEW_KIT, json_file, text_file, write_folder
 from harness.paths import plugate
 from harness.waiting import wait_for
 
@@ -93,6 +94,47 @@ def test_what_cannot_be_read_denies(tmp_path: Path) -> None:
     folder = plugin(tmp_path, "true")
     (folder / "hooks/hooks.json").write_text("{")
     assert "hooks.json" in hermes(folder, "terminal", command="ls")["reason"]
+
+
+def test_a_folder_that_is_no_plugin_denies(tmp_path: Path) -> None:
+    assert "is no plugin" in verdict(tmp_path, exit_code=2)["reason"]
+    folder = plugin(tmp_path, "true")
+    assert f"such as {folder}" in verdict(tmp_path, exit_code=2)["reason"]
+    assert "is no plugin" in hermes(tmp_path, "terminal", command="ls")["reason"]
+    assert verdict(tmp_path, {"hook_event_name": "Stop"}) == {}
+    write_folder(tmp_path, {"current/plugins.json": text_file("[]")})
+    assert "add --synced" in verdict(tmp_path, exit_code=2)["reason"]
+    assert verdict(tmp_path, BASH, "--synced") == {}
+
+
+@pytest.mark.parametrize(
+    "path", [MANIFEST, "plugin.json", "hermes.json", "skills/a/SKILL.md", "commands/a.md"]
+)
+def test_a_plugin_without_hooks_allows(tmp_path: Path, path: str) -> None:
+    assert verdict(write_folder(tmp_path, {path: json_file({"name": "kit"})})) == {}
+
+
+def test_python_writes_nothing_into_the_plugin(tmp_path: Path) -> None:
+    folder = plugin(tmp_path, {"command": sys.executable, "args": ["-c", "import rules"]})
+    (folder / "rules.py").write_text("")
+    assert verdict(folder) == {}
+    assert not (folder / "__pycache__").exists()
+
+
+def test_a_guard_finds_the_rules_of_the_project_when_it_runs_there(tmp_path: Path) -> None:
+    folder = plugin(tmp_path, "if [ -e .claude/rule ]; then exit 2; fi")
+    write_folder(tmp_path, {".claude/rule": text_file("")})
+    event = {**BASH, "cwd": str(tmp_path)}
+    assert verdict(folder, event) == {}
+    assert verdict(folder, event, "--in-project", exit_code=2)["decision"] == "block"
+    assert hermes(folder, "terminal", command="ls")["decision"] == "block"
+
+
+def test_hermes_hears_the_message_of_a_block_without_a_reason(tmp_path: Path) -> None:
+    block = {"decision": "block", "systemMessage": "not here"}
+    assert hermes(plugin(tmp_path, says(block)), "terminal", command="ls")["reason"] == "not here"
+    folder = plugin(tmp_path, says({**block, "reason": "why"}))
+    assert hermes(folder, "terminal", command="ls")["reason"] == "why"
 
 
 def test_a_failure_does_not_keep_the_agent_from_stopping(tmp_path: Path) -> None:

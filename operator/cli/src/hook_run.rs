@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plugate_agent::hook::{self, Plugins};
+use plugate_agent::hook::{self, Plugins, Workplace};
 
 use crate::{Exit, output};
 
@@ -13,6 +13,9 @@ use crate::{Exit, output};
 /// The event is JSON on standard input, as Claude Code sends it. Each hook that matches runs with a new, private
 /// data folder, for 10 s unless it says otherwise and for 30 s at most. A guard that crashes, times out or cannot
 /// be started denies. Whatever a hook leaves running is ended.
+///
+/// Hooks run in the plugin's folder. A guard that reads its rules from the project, such as hookify's, finds none
+/// there and allows everything: give it --in-project.
 #[derive(Args)]
 #[command(after_long_help = r#"Examples:
   echo '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git push -f"}}' |
@@ -28,6 +31,10 @@ pub(crate) struct HookRun {
     /// DIR is a folder of `plugate sync`: run the hooks of all the plugins that it holds now
     #[arg(long)]
     synced: bool,
+
+    /// Run the hooks in the event's `cwd`, as Claude Code does, not in the plugin's folder. Always so for Hermes
+    #[arg(long)]
+    in_project: bool,
 
     /// Whose event names, tool names and verdict to use
     #[arg(long, value_enum, default_value = "claude-code")]
@@ -47,7 +54,10 @@ impl HookRun {
             Client::ClaudeCode => hook::Client::ClaudeCode,
             Client::Hermes => hook::Client::Hermes,
         };
-        let reply = hook::run(plugins, client, io::stdin()).await;
+        // Beside an agent, a hook looks at the project with commands such as `git status`.
+        let is_in_project = self.in_project || client == hook::Client::Hermes;
+        let workplace = if is_in_project { Workplace::Project } else { Workplace::Plugin };
+        let reply = hook::run(plugins, client, workplace, io::stdin()).await;
         for remark in &reply.remarks {
             let _ = writeln!(io::stderr(), "{remark}");
         }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Job;
 use super::process::Ending;
+use super::{Client, Job};
 
 /// The strictest is the greatest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -40,7 +40,7 @@ impl Answer {
         Self { failures: vec![cause.clone()], ..if denies { Self::denial(cause) } else { Self::default() } }
     }
 
-    pub fn of(job: &Job, ending: Ending) -> Self {
+    pub fn of(job: &Job, client: Client, ending: Ending) -> Self {
         let Job { plugin, handler, event } = job;
         let hook = format!("a {} hook of {}", event.name(), plugin.file_name().unwrap_or_default().display());
         let read = match ending {
@@ -60,7 +60,9 @@ impl Answer {
         };
         let mut answer = read.unwrap_or_else(|cause| Self::failure(format!("{hook} {cause}"), handler.failure_denies));
         if answer.decision >= Decision::Ask && answer.reasons.is_empty() {
-            answer.reasons.push(format!("{hook} objects, and gives no reason"));
+            // Hermes has no place for a message to the person, so it would be lost.
+            let message = answer.messages.first().filter(|_| client == Client::Hermes).cloned();
+            answer.reasons.push(message.unwrap_or_else(|| format!("{hook} objects, and gives no reason")));
         }
         answer
     }

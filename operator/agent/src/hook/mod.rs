@@ -7,6 +7,7 @@ mod hermes;
 mod manifest;
 mod matcher;
 mod orphans;
+mod plugin;
 mod process;
 
 use std::io::{self, Read};
@@ -44,6 +45,14 @@ pub enum Plugins {
     One(PathBuf),
     /// Those that a synced folder holds at this moment.
     Synced(PathBuf),
+}
+
+/// The working folder of the hooks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Workplace {
+    Plugin,
+    /// The event's `cwd`.
+    Project,
 }
 
 /// What the runner's process prints, and how it ends.
@@ -86,14 +95,14 @@ fn is_guarded(event: &str) -> bool {
 }
 
 /// Runs the hooks for the event in `input`. It ends every child of this process, so call it in a process of its own.
-pub async fn run(plugins: Plugins, client: Client, input: impl Read) -> Reply {
+pub async fn run(plugins: Plugins, client: Client, workplace: Workplace, input: impl Read) -> Reply {
     let (name, outcome) = match read_event(input) {
         Ok(sent) => {
             let name = match client {
                 Client::ClaudeCode => sent.name(),
                 Client::Hermes => hermes::event_name(sent.name()),
             };
-            (name.to_owned(), answer(plugins, client, sent).await)
+            (name.to_owned(), answer(plugins, client, workplace, sent).await)
         }
         // It may have been a tool call.
         Err(error) => ("PreToolUse".to_owned(), Err(error)),
@@ -117,7 +126,7 @@ fn read_event(input: impl Read) -> Result<Event> {
     Ok(event)
 }
 
-async fn answer(plugins: Plugins, client: Client, sent: Event) -> Result<Answer> {
+async fn answer(plugins: Plugins, client: Client, workplace: Workplace, sent: Event) -> Result<Answer> {
     let selecting = tokio::task::spawn_blocking(move || select(&plugins, client, sent));
     let selected = tokio::time::timeout(SELECTION, selecting).await;
     let jobs = selected.context("the hooks' matchers take too long; simplify them")???;
@@ -128,8 +137,8 @@ async fn answer(plugins: Plugins, client: Client, sent: Event) -> Result<Answer>
     orphans::adopt().context("cannot adopt the processes that hooks leave")?;
     let scratch = disk::Scratch::private().context("cannot make a data folder; set TMPDIR to a writable one")?;
     let runs = jobs.iter().enumerate().map(async |(number, job)| {
-        let ending = process::run(job, client, &scratch.path().join(number.to_string())).await;
-        Answer::of(job, ending)
+        let ending = process::run(job, workplace, &scratch.path().join(number.to_string())).await;
+        Answer::of(job, client, ending)
     });
     let answers = tokio::select! {
         answers = join_all(runs) => Some(answers),
@@ -141,7 +150,11 @@ async fn answer(plugins: Plugins, client: Client, sent: Event) -> Result<Answer>
 
 fn select(plugins: &Plugins, client: Client, sent: Event) -> Result<Vec<Job>> {
     let folders = match plugins {
-        Plugins::One(folder) => vec![path::absolute(folder)?],
+        Plugins::One(folder) => {
+            let folder = path::absolute(folder)?;
+            plugin::check(&folder)?;
+            vec![folder]
+        }
         Plugins::Synced(folder) => layout::plugins_in(&path::absolute(folder)?)?,
     };
     let events = match client {

@@ -15,7 +15,7 @@ use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use super::handler::CommandLine;
-use super::{Client, Job};
+use super::{Job, Workplace};
 use crate::layout::{PLUGIN_DATA, PLUGIN_ROOT};
 
 const OUTPUT_BYTES: u64 = 8 << 20;
@@ -28,8 +28,8 @@ pub(super) enum Ending {
     Failed(String),
 }
 
-pub(super) async fn run(job: &Job, client: Client, data: &Path) -> Ending {
-    let mut child = match start(job, client, data) {
+pub(super) async fn run(job: &Job, workplace: Workplace, data: &Path) -> Ending {
+    let mut child = match start(job, workplace, data) {
         Ok(child) => child,
         Err(error) => return Ending::Failed(format!("cannot be started: {error:#}")),
     };
@@ -47,7 +47,7 @@ impl Drop for Group {
     }
 }
 
-fn start(job: &Job, client: Client, data: &Path) -> Result<Child> {
+fn start(job: &Job, workplace: Workplace, data: &Path) -> Result<Child> {
     let CommandLine { command, args, shell } = job.handler.command.as_ref().map_err(|why| anyhow!("{why}"))?;
     DirBuilder::new().mode(0o700).create(data)?;
     let project = job.event.text("cwd").map(Path::new).filter(|folder| folder.is_dir());
@@ -65,10 +65,11 @@ fn start(job: &Job, client: Client, data: &Path) -> Result<Child> {
         (None, Some("bash")) => ("bash".into(), vec!["-c".into(), fill(command)]),
         (None, Some(other)) => bail!("it needs the shell {other}"),
     };
-    // Beside an agent, a hook looks at the project with commands such as `git status`.
-    let folder = if client == Client::Hermes { &project } else { &job.plugin };
+    let folder = if workplace == Workplace::Project { &project } else { &job.plugin };
     let mut process = Command::new(&program);
     process.args(args).envs(folders).current_dir(folder).process_group(0);
+    // Python would write `__pycache__` into the plugin, which changes its digest.
+    process.env("PYTHONDONTWRITEBYTECODE", "1");
     process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context(program)
 }
 
