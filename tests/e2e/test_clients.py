@@ -154,6 +154,12 @@ def test_a_laptop_keeps_its_own_settings_and_can_undo(
     hermes = ".hermes/config.yaml"
     assert (laptop.home / hermes).read_bytes() == OWN_SETTINGS[hermes].content
 
+    known = laptop.home / ".claude/plugins/known_marketplaces.json"
+    laptop.converse("claude-code", "true")
+    assert "plugate-" in known.read_text()
+    sync("--undo")
+    assert "plugate-" not in known.read_text()
+
 
 @pytest.mark.usefixtures("install")
 def test_a_kubeconfig_may_have_a_certificate_or_a_credential_plugin(

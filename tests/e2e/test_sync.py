@@ -16,6 +16,7 @@ from typing import Any
 import pytest
 
 from harness.cli import cli, cli_json
+from harness.commands import run
 from harness.files import File, Files, read_folder, text_file, write_folder
 from harness.loopback import Reply
 from harness.paths import plugate
@@ -48,6 +49,16 @@ class Synced:
 
     def once(self, *flags: str, exit_code: int = 0) -> Any:
         return cli_json(*self.arguments, *flags, exit_code=exit_code)
+
+    @property
+    def home(self) -> Path:
+        return self.token.with_name("home")
+
+    def on_laptop(self, name: str, *flags: str, exit_code: int = 0) -> str:
+        self.home.mkdir(exist_ok=True)
+        reach = ["-n", "team", f"--url={self.server.url}", f"--token-file={self.token}"]
+        env = {"HOME": str(self.home)}
+        return run(plugate(), "sync", name, *reach, *flags, env=env, exit_code=exit_code).stdout
 
     def watch(self, *flags: str) -> Process:
         command = [str(plugate()), *self.arguments, "--watch", *flags]
@@ -141,6 +152,73 @@ def test_a_set_that_does_not_exist_is_withdrawn(synced: Synced) -> None:
     synced.server.answer_with(NO_SUCH_SET)
     assert "no PluginSet team/kits" in synced.once(exit_code=1)["errors"][0]
     assert synced.names() == []
+
+
+@pytest.mark.parametrize("reply", [NO_SUCH_SET, Reply(503)])
+def test_a_first_sync_that_fails_changes_nothing(synced: Synced, reply: Reply) -> None:
+    synced.server.answer_with(reply)
+    assert synced.on_laptop("agnets", exit_code=1) == ""
+    assert not list(synced.home.iterdir())
+    mount = synced.folder / "etc/claude-code"
+    mount.mkdir(parents=True)
+    synced.once(exit_code=1)
+    assert sorted(synced.folder.rglob("*")) == [mount.parent, mount]
+
+
+def test_a_first_sync_that_cannot_edit_the_settings_is_taken_back(synced: Synced) -> None:
+    write_folder(synced.home, {".claude/settings.json": text_file("{")})
+    assert synced.on_laptop("kits", exit_code=1) == ""
+    assert sorted(path.name for path in synced.home.rglob("*")) == [".claude", "settings.json"]
+
+
+def test_a_plugin_that_is_off_comes_back_off(synced: Synced) -> None:
+    synced.on_laptop("kits")
+    settings = synced.home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("true", "false", 1))
+    before = json.loads(settings.read_text())
+    synced.server.publish({})
+    synced.on_laptop("kits")
+    assert json.loads(settings.read_text())["enabledPlugins"] == {"a@plugate-team-kits": False}
+    synced.server.publish(plugins(a="one", b="two"))
+    synced.on_laptop("kits")
+    assert json.loads(settings.read_text()) == before
+    synced.server.publish({})
+    synced.on_laptop("kits")
+    synced.on_laptop("kits", "--undo")
+    assert not settings.exists()
+
+
+def test_the_caches_of_python_are_removed_quietly(synced: Synced) -> None:
+    synced.once()
+    added = {"__pycache__/a.cpython-311.pyc": text_file(""), "__pycache__/b.sh": text_file("")}
+    write_folder(synced.plugin("a"), added)
+    assert synced.once()["repaired"] == ["current/plugins/a/__pycache__/b.sh"]
+    assert not (synced.plugin("a") / "__pycache__").exists()
+
+
+def test_notes_tell_of_the_first_session_and_of_a_plugin_in_two_sets(synced: Synced) -> None:
+    assert "once a session has started" in synced.on_laptop("kits")
+    assert "note " not in synced.on_laptop("kits")
+    synced.server.publish(plugins(b="two", c="three"))
+    notes = json.loads(synced.on_laptop("more", "-o", "json"))["notes"]
+    assert [note.split(",")[0] for note in notes if "twice" in note] == [
+        "b is also in the synced set team/kits"
+    ]
+
+
+def test_undo_names_the_synced_sets_and_clears_the_list_of_claude_code(synced: Synced) -> None:
+    synced.on_laptop("kits")
+    assert "sync kits -n team --target claude-code --undo" in synced.on_laptop("kist", "--undo")
+    ours = json.loads((synced.home / ".claude/settings.json").read_text())["extraKnownMarketplaces"]
+    known = synced.home / ".claude/plugins/known_marketplaces.json"
+    known.parent.mkdir()
+    known.write_text(json.dumps({**ours, "own": {}}))
+    synced.on_laptop("kits", "--undo")
+    assert json.loads(known.read_text()) == {"own": {}}
+
+    synced.on_laptop("kits")
+    known.write_text("{")
+    assert "marketplace remove plugate-team-kits" in synced.on_laptop("kits", "--undo")
 
 
 def link(name: str) -> tarfile.TarInfo:

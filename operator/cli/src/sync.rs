@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use plugate_agent::sync::{self, Options, Report};
+use plugate_agent::sync::{self, Options, Report, Undone};
 use plugate_core::text::{escape, escape_json};
 use plugate_core::{Target, set};
 use plugate_sources::{AllowedHost, Url};
@@ -123,11 +123,10 @@ impl Sync {
         };
         let format = self.output.format;
         if self.undo {
-            let removed = sync::undo(&options).await?.map(|folder| folder.display().to_string());
-            match (format, removed) {
-                (Format::Json, removed) => output::print_json(&json!({"removed": removed}))?,
-                (Format::Text, Some(folder)) => output::print(&format!("Removed {}\n", escape(&folder)))?,
-                (Format::Text, None) => output::print("Nothing to undo: no such set was synced here\n")?,
+            let undone = sync::undo(&options).await?;
+            match format {
+                Format::Json => output::print_json(&serde_json::to_value(&undone)?)?,
+                Format::Text => output::print(&undone_text(&undone))?,
             }
             return Ok(Exit::Fine);
         }
@@ -152,6 +151,18 @@ impl Sync {
 /// A watch hears from the operator once a second at best.
 fn staleness(text: &str) -> Result<Duration, &'static str> {
     Some(duration(text)?).filter(|limit| limit.as_secs() >= 2).ok_or("give 2s or more")
+}
+
+fn undone_text(undone: &Undone) -> String {
+    let mut lines = vec![match &undone.removed {
+        Some(folder) => format!("Removed {}", folder.display()),
+        None if undone.synced.is_empty() => "Nothing to undo: no such set was synced here".to_owned(),
+        None => "Nothing to undo: no such set was synced here. To undo one that was:".to_owned(),
+    }];
+    for set in &undone.synced {
+        lines.push(format!("  plugate sync {} -n {} --target {} --undo", set.name, set.namespace, set.target));
+    }
+    lines.iter().chain(&undone.notes).map(|line| escape(line).into_owned() + "\n").collect()
 }
 
 fn text(report: &Report) -> String {

@@ -15,9 +15,12 @@ use plugate_core::Target;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::settings::Entry;
-use self::settings::{Additions, Syntax};
+use self::settings::{Additions, Slot, Syntax};
 pub(crate) use self::yaml::line as yaml_line;
 use crate::disk;
+
+/// The key of Claude Code's settings under which a marketplace is added.
+pub(crate) const CLAUDE_MARKETPLACES: &str = "extraKnownMarketplaces";
 
 /// What a client needs in a home folder.
 #[derive(Debug, Clone, Default)]
@@ -92,10 +95,34 @@ fn places(target: Target) -> Option<(Option<&'static str>, &'static str, &'stati
     }
 }
 
+/// Claude Code copies a marketplace from the settings to a list of its own, and never takes it out.
+fn forget_marketplace(list: &Path, name: &str, source: &serde_json::Value) -> Result<()> {
+    let Some(path) = disk::found(list.canonicalize())? else { return Ok(()) };
+    let text = fs::read_to_string(&path)?;
+    if json::Json.parse(&text)?[name]["source"]["path"] != source["path"] {
+        return Ok(());
+    }
+    let text = json::Json.remove(&text, &[], Slot::Key(name)).context("its layout is unusual")?;
+    let mode = path.metadata()?.permissions().mode();
+    Ok(disk::replace(&path, text.as_bytes(), mode, path.parent().context("it is in no folder")?)?)
+}
+
 impl Record {
-    pub fn undo(&mut self) -> Result<()> {
-        self.set_entries(&[])?;
-        self.set_link(None)
+    /// Returns what is left for the person to do.
+    pub fn undo(&mut self) -> Result<Vec<String>> {
+        let marketplace = self.additions.entries().iter().find(|it| it.parent == [CLAUDE_MARKETPLACES]).cloned();
+        self.set_link(None)?;
+        if !self.additions.entries().is_empty() {
+            self.set_entries(&[])?;
+        }
+        let (Some(settings), Some(Entry { key: Some(name), value, .. })) = (&self.settings, marketplace) else {
+            return Ok(Vec::new());
+        };
+        let list = settings.with_file_name("plugins/known_marketplaces.json");
+        let note = forget_marketplace(&list, &name, &value["source"]).err().map(|error| {
+            format!("cannot edit {}: {error:#}; run `claude plugin marketplace remove {name}`", list.display())
+        });
+        Ok(Vec::from_iter(note))
     }
 
     fn set_link(&mut self, wanted: Option<(PathBuf, PathBuf)>) -> Result<()> {

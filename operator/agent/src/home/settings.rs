@@ -57,6 +57,12 @@ impl Entry {
         }
     }
 
+    /// Whether the file has Claude Code's or Codex's word for a disabled plugin in this entry's place.
+    fn is_turned_off(&self, root: &Value) -> bool {
+        let found = self.key.as_ref().and_then(|key| at(root, &self.parent)?.get(key));
+        found.is_some_and(|value| *value == false || *value == json!({"enabled": false}))
+    }
+
     fn label(&self) -> String {
         self.parent.iter().chain(&self.key).map(String::as_str).collect::<Vec<_>>().join(".")
     }
@@ -71,10 +77,17 @@ pub(super) fn at_mut<'a>(root: &'a mut Value, path: &[String]) -> Option<&'a mut
 }
 
 impl Additions {
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
     /// Returns the new text, and the keys that were left because the person has a value of their own there.
     pub fn apply(&mut self, syntax: &dyn Syntax, text: &str, wanted: &[Entry]) -> Result<(String, Vec<String>)> {
         let mut draft = Draft { syntax, text: text.to_owned(), root: syntax.parse(text)? };
-        for old in self.entries.extract_if(.., |entry| !wanted.contains(entry)) {
+        // A plugin that is off loads nothing, and must still be off if it comes back. Wanting nothing is an undo.
+        let stays = |entry: &Entry| wanted.contains(entry) || !wanted.is_empty() && entry.is_turned_off(&draft.root);
+        let gone: Vec<_> = self.entries.extract_if(.., |entry| !stays(entry)).collect();
+        for old in gone {
             if let Some(slot) = old.slot(&draft.root) {
                 draft.remove(&old.parent, slot)?;
             }

@@ -4,7 +4,7 @@ use plugate_core::Object;
 use serde_json::json;
 
 use super::{CURRENT, Layout, Set};
-use crate::home::Entry;
+use crate::home::{CLAUDE_MARKETPLACES, Entry};
 
 pub(super) fn describe(set: &Set, out: &mut Layout) {
     let name = &set.marketplace;
@@ -22,6 +22,6 @@ pub(super) fn describe(set: &Set, out: &mut Layout) {
     });
     out.put_json("etc/claude-code/managed-settings.json", &settings);
 
-    out.wiring.entries.push(Entry::key(&["extraKnownMarketplaces"], name, json!({"source": source})));
+    out.wiring.entries.push(Entry::key(&[CLAUDE_MARKETPLACES], name, json!({"source": source})));
     out.wiring.entries.extend(set.ids().map(|id| Entry::key(&["enabledPlugins"], &id, true.into())));
 }

@@ -35,6 +35,10 @@ pub(super) struct State {
 pub(super) struct Folder {
     pub path: PathBuf,
     own: PathBuf,
+    /// Whether no sync has been here before.
+    pub is_new: bool,
+    /// The folders that opening it made, innermost first.
+    made: Vec<PathBuf>,
     _lock: File,
 }
 
@@ -46,8 +50,10 @@ impl Folder {
     pub fn open(path: &Path) -> Result<Self> {
         let (shown, own) = (path.display(), path.join(OWN));
         let cannot = || format!("cannot write to {shown}");
+        let made = path.ancestors().take_while(|it| it.symlink_metadata().is_err()).map(Path::to_owned).collect();
         fs::create_dir_all(path).with_context(cannot)?;
-        if !Self::is_ours(path) {
+        let is_new = !Self::is_ours(path);
+        if is_new {
             if let Some(file) = first_file(path).with_context(cannot)?.filter(|_| !Self::is_ours(path)) {
                 bail!("{shown} holds files of someone else, such as {}; name an empty folder", file.display());
             }
@@ -57,7 +63,7 @@ impl Folder {
         let taken = lock.try_lock();
         ensure!(!matches!(taken, Err(TryLockError::WouldBlock)), "another sync is at work in {shown}; stop it first");
         taken.with_context(|| format!("cannot lock {shown}"))?;
-        let folder = Self { path: path.to_owned(), own, _lock: lock };
+        let folder = Self { path: path.to_owned(), own, is_new, made, _lock: lock };
         // A run that was killed may have left a withdrawn set there.
         disk::remove(&folder.workshop().with_context(cannot)?).with_context(cannot)?;
         Ok(folder)
@@ -76,7 +82,7 @@ impl Folder {
 
     /// A state that cannot be read vouches for nothing, like one that is not there.
     pub fn state(&self) -> State {
-        fs::read(self.own.join(STATE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        state_in(&self.path)
     }
 
     pub fn save(&self, state: &State) -> io::Result<()> {
@@ -103,12 +109,38 @@ impl Folder {
         Ok(())
     }
 
+    /// Takes back what opening it did.
+    pub fn abandon(&self) -> io::Result<()> {
+        disk::remove(&self.own)?;
+        // Another set may have moved in beside this one.
+        let _ = self.made.iter().try_for_each(fs::remove_dir);
+        Ok(())
+    }
+
+    pub fn clear(&self) -> io::Result<()> {
+        layout::TOP.iter().try_for_each(|part| disk::remove(&self.path.join(part)))
+    }
+
     pub fn delete(self) -> io::Result<()> {
-        layout::TOP.iter().chain(&[OWN]).try_for_each(|part| disk::remove(&self.path.join(part)))?;
+        self.clear()?;
+        disk::remove(&self.own)?;
         // It may be a mount point, or hold what someone put beside the set.
         let _ = fs::remove_dir(&self.path);
         Ok(())
     }
+}
+
+fn state_in(folder: &Path) -> State {
+    let bytes = fs::read(folder.join(OWN).join(STATE)).ok();
+    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+/// What the folders at `NAMESPACE/SET` below `root` hold. It takes no lock, since a state is replaced whole.
+pub(super) fn sets_in(root: &Path) -> Vec<Index> {
+    let folders = disk::children(root).flat_map(|namespace| disk::children(&namespace));
+    let mut sets: Vec<_> = folders.filter_map(|folder| state_in(&folder).held).collect();
+    sets.sort_by(|one, other| (&one.namespace, &one.name).cmp(&(&other.namespace, &other.name)));
+    sets
 }
 
 /// A new volume has `lost+found`, and the empty folders that the kubelet makes for mounts.

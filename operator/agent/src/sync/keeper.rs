@@ -8,10 +8,10 @@ use std::{env, fs, mem};
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::SignedDuration;
 use plugate_core::set::{Index, Member};
-use plugate_core::{Digest, File, Files, Tree};
+use plugate_core::{Digest, File, Files, Target, Tree};
 
 use super::archive::Artifact;
-use super::folder::{Folder, State};
+use super::folder::{Folder, State, sets_in};
 use super::mirror::Scan;
 use super::server::Origin;
 use super::{Options, Report, SetName};
@@ -29,6 +29,8 @@ pub(super) struct Keeper {
     runner: Option<String>,
     max_stale: Duration,
     is_watching: bool,
+    /// Whether the folder is one of those in the person's home, and their own settings point to it.
+    is_personal: bool,
     state: State,
     saved: State,
     /// The operator's last word in this run.
@@ -70,11 +72,12 @@ impl Keeper {
             artifacts: stored.map(|artifact| (artifact.digest, artifact.files)).collect(),
             set,
             folder,
-            home,
             mount,
             runner: runner.transpose()?,
             max_stale: options.max_stale,
             is_watching: options.watch,
+            is_personal: options.folder.is_none() && home.is_some(),
+            home,
             saved: state.clone(),
             state,
             wanted: None,
@@ -92,7 +95,8 @@ impl Keeper {
 
     /// `None` is a set that does not exist. Returns whether this is news.
     pub fn want(&mut self, index: Option<Index>) -> bool {
-        let index = Some(index.unwrap_or_else(|| self.empty()));
+        // Where no set has ever been there is nothing to withdraw, and the name is likely mistyped.
+        let index = index.or_else(|| self.state.held.is_some().then(|| self.empty()));
         let is_news = self.wanted != index;
         if is_news {
             (self.wanted, self.unfit) = (index, None);
@@ -153,7 +157,7 @@ impl Keeper {
             let difference = scan.compare(&self.folder.path, layout);
             let is_equal = difference.paths().next().is_none();
             let written = if self.state.written == Some(*digest) {
-                let paths: BTreeSet<_> = difference.paths().map(|path| path.to_string_lossy().into_owned()).collect();
+                let paths: BTreeSet<_> = difference.damage().map(|path| path.to_string_lossy().into_owned()).collect();
                 report.repaired = paths.into_iter().collect();
                 difference.mend(&self.folder)
             } else {
@@ -172,7 +176,53 @@ impl Keeper {
         if let Some(home) = &self.home {
             report.notes.extend(home.wire(&layout.wiring, &mut self.state.home)?);
         }
+        if self.is_personal {
+            report.notes.extend(self.doubles(index));
+            if self.folder.is_new && self.set.target == Target::ClaudeCode {
+                report.notes.push("plugins appear in `claude plugin list` once a session has started".into());
+            }
+        }
         Ok(())
+    }
+
+    /// A note for each plugin that another synced set gives to the same client.
+    fn doubles(&self, index: &Index) -> Vec<String> {
+        let sets = self.folder.path.ancestors().nth(2).map(sets_in).unwrap_or_default();
+        let mut notes = Vec::new();
+        for other in sets.iter().filter(|it| (&it.namespace, &it.name) != (&index.namespace, &index.name)) {
+            let shared = index.plugins.iter().filter(|own| other.plugins.iter().any(|it| it.name == own.name));
+            notes.extend(shared.map(|Member { name, .. }| {
+                let set = format!("{}/{}", other.namespace, other.name);
+                format!("{name} is also in the synced set {set}, so it loads twice unless you turn one off")
+            }));
+        }
+        notes
+    }
+
+    pub fn has_set(&self) -> bool {
+        self.state.held.is_some()
+    }
+
+    /// After a first sync that failed, takes back all that it did. Any later one keeps what is there.
+    pub fn give_up(&mut self, report: &mut Report) {
+        if !self.folder.is_new {
+            return;
+        }
+        let mut take_back = || {
+            self.state.home.undo()?;
+            // Otherwise what is there was made by someone else, as the kubelet makes folders for mounts.
+            if self.plan.is_some() {
+                self.folder.clear()?;
+            }
+            Ok::<_, anyhow::Error>(self.folder.abandon()?)
+        };
+        match take_back() {
+            Ok(()) => {
+                let errors = mem::take(&mut report.errors);
+                *report = Report { errors, ..Report::new(&self.set, &self.folder.path) };
+            }
+            Err(error) => report.errors.push(format!("cannot take the failed sync back: {error:#}; use --undo")),
+        }
     }
 
     /// The wanted set if all of it is here. Else what is held and still wanted: a set may shrink, but grows only whole.

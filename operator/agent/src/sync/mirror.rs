@@ -103,6 +103,12 @@ impl Difference<'_> {
         self.extra.iter().map(PathBuf::as_path).chain(wanted.map(Path::new))
     }
 
+    /// The paths worth a report. Python adds its caches whenever a client runs a hook, and they would hide the rest.
+    pub fn damage(&self) -> impl Iterator<Item = &Path> {
+        let caches: BTreeSet<_> = self.extra.iter().map(PathBuf::as_path).filter(|it| is_python_cache(it)).collect();
+        self.paths().filter(move |path| !caches.contains(path))
+    }
+
     /// Path by path, which suits damage, and the folders that a pod has mounted and that must not be replaced.
     pub fn mend(&self, folder: &Folder) -> io::Result<()> {
         self.remove_extra(folder)?;
@@ -162,6 +168,12 @@ impl Difference<'_> {
             false => exchange(&stage.join(path), &root.join(path)),
         })
     }
+}
+
+fn is_python_cache(path: &Path) -> bool {
+    let is_compiled = path.extension().is_some_and(|extension| extension == "pyc");
+    let folder = if is_compiled { path.parent() } else { Some(path) };
+    folder.is_some_and(|folder| folder.ends_with("__pycache__"))
 }
 
 fn is_in_set(path: &str) -> bool {

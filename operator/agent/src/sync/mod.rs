@@ -30,7 +30,7 @@ use self::keeper::Keeper;
 pub use self::report::Report;
 use self::server::{Answer, Login, Server};
 use crate::home::Home;
-use crate::{layout, signals};
+use crate::{disk, layout, signals};
 
 /// How often the disk and the clock are looked at.
 const TICK: Duration = Duration::from_secs(1);
@@ -62,10 +62,10 @@ pub struct Options {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct SetName {
-    namespace: String,
-    name: String,
-    target: Target,
+pub struct SetName {
+    pub namespace: String,
+    pub name: String,
+    pub target: Target,
 }
 
 impl fmt::Display for SetName {
@@ -94,20 +94,38 @@ impl Options {
     }
 }
 
-/// Removes the folder, and all that was added to the home folder. Returns the folder, if there was one.
-pub async fn undo(options: &Options) -> Result<Option<PathBuf>> {
+/// What an undo has to say.
+#[derive(Debug, Default, Serialize)]
+pub struct Undone {
+    /// The folder, if there was one.
+    pub removed: Option<PathBuf>,
+    /// If there was none in the home folder, the sets that are there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub synced: Vec<SetName>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// Removes the folder, and all that was added to the home folder.
+pub async fn undo(options: &Options) -> Result<Undone> {
     let path = match (&options.folder, &options.namespace) {
         (Some(folder), _) => folder.clone(),
         (None, Some(namespace)) => options.places(&options.set(namespace.clone())?)?.0,
         (None, None) => options.places(&options.set(Cluster::find(None).await?.namespace().to_owned())?)?.0,
     };
     if !Folder::is_ours(&path) {
-        return Ok(None);
+        // The path ends in TARGET/NAMESPACE/SET.
+        let root = path.ancestors().nth(3).filter(|_| options.folder.is_none());
+        let mut targets: Vec<_> = root.into_iter().flat_map(disk::children).collect();
+        targets.sort();
+        let sets = targets.iter().flat_map(|target| folder::sets_in(target));
+        let synced = sets.map(|it| SetName { namespace: it.namespace, name: it.name, target: it.target }).collect();
+        return Ok(Undone { synced, ..Undone::default() });
     }
     let folder = Folder::open(&path)?;
-    folder.state().home.undo()?;
+    let notes = folder.state().home.undo()?;
     folder.delete().with_context(|| format!("cannot remove {}", path.display()))?;
-    Ok(Some(path))
+    Ok(Undone { removed: Some(path), notes, ..Undone::default() })
 }
 
 /// Calls `tell` with the outcome, and when watching with each one that is news. An `Err` means that nothing began.
@@ -135,10 +153,15 @@ pub async fn run(options: &Options, mut tell: impl FnMut(&Report)) -> Result<()>
     let mut downloads = Downloads::default();
     let mut ticks = interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut trouble, mut told) = (None, None);
+    let (mut trouble, mut told) = (None, None::<Report>);
     loop {
         tokio::select! {
-            () = &mut stop => return Ok(()),
+            () = &mut stop => {
+                if let Some(mut report) = told.filter(|_| !keeper.has_set()) {
+                    keeper.give_up(&mut report);
+                }
+                return Ok(());
+            }
             answer = &mut asking => {
                 trouble = None;
                 match answer {
@@ -176,7 +199,10 @@ pub async fn run(options: &Options, mut tell: impl FnMut(&Report)) -> Result<()>
         if downloads.should_be_awaited(options.watch) {
             continue;
         }
-        let report = keeper.settle(trouble.as_ref().or(downloads.trouble.as_ref()).cloned());
+        let mut report = keeper.settle(trouble.as_ref().or(downloads.trouble.as_ref()).cloned());
+        if !options.watch && !report.errors.is_empty() {
+            keeper.give_up(&mut report);
+        }
         downloads.awaited_since = None;
         if !options.watch || report.is_news(told.as_ref()) {
             tell(&report);
