@@ -181,8 +181,15 @@ def expectations(report: Json) -> Iterator[tuple[str, str, list[str]]]:
         yield "agents", f"permission:agent:{re.escape(name.split(':', 1)[1])}$", []
 
 
+def pinned(item: Json) -> Iterator[str]:
+    """Yields the item's packages as a launcher takes them. An artifact has them at their pins."""
+    for package in item.get("packages", []):
+        spec = package.split(":", 1)[1]
+        yield from (spec, spec.replace("==", "@"))
+
+
 def unlisted(report: Json, items: list[Json]) -> Iterator[str]:
-    labelled = [(f"{item['kind']}:{item['id']}", list(texts(item))) for item in items]
+    labelled = [(f"{item['kind']}:{item['id']}", [*texts(item), *pinned(item)]) for item in items]
     for key, start, wanted in expectations(report):
         candidates = (held for label, held in labelled if re.match(start, label))
         if not any(
