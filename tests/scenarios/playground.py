@@ -64,10 +64,8 @@ def keep_up(stack: Stack) -> None:
     for title, commands in STEPS.items():
         heading(f"# {title}")
         output(commands)
-    print(
-        f"\nThe operator's log is {operator.log}\nCtrl-C, or the end of the operator, removes it all.",
-        flush=True,
-    )
+    print(f"\nThe operator's log is {operator.log}")
+    print("Ctrl-C, or the end of the operator, removes it all.", flush=True)
 
     with contextlib.suppress(KeyboardInterrupt):
         while operator.process.exit_code() is None:
