@@ -62,8 +62,12 @@ spec:
                       all below acme.com.
                     items:
                       maxLength: 255
-                      pattern: ^([*][.])?[a-zA-Z0-9_-]+([.][a-zA-Z0-9_-]+)*$
                       type: string
+                      pattern: >-
+                        ^(\*\.)?(([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))$
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^(\*\.)?([\w-]+\.)*[\w-]+$')
+                        message: write HOST or *.DOMAIN; leave out scheme, port and path
                     maxItems: 1000
                     nullable: true
                     type: array
@@ -74,8 +78,21 @@ spec:
                       entry's source and bundles. A git commit must then be on a branch or tag of its repository.
                     items:
                       maxLength: 512
-                      pattern: ^[^\s*?#]+$
                       type: string
+                      pattern: >-
+                        ^((npm|mcp|configMap|folder|flux):[^\x00-\x20\x7f*?#\\]*|((https?|oci)://)?((([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))\.?|\[[0-9a-fA-F:.]+\])(:(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?(/[^\x00-\x20\x7f*?#\\]*)?|(ssh|git\+ssh|ssh\+git)://([\w.+-]+@)?((([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))\.?|\[[0-9a-fA-F:.]+\])(:(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?/[^\x00-\x20\x7f*?#\\/][^\x00-\x20\x7f*?#\\]*|[\w.+-]+@((([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))\.?|\[[0-9a-fA-F:.]+\]):/?[^\x00-\x20\x7f*?#\\/-][^\x00-\x20\x7f*?#\\]*)$
+                      x-kubernetes-validations:
+                      - rule: >-
+                          self.matches(r'^((npm|mcp|configMap|folder|flux):|((https?|oci)://)?([\w.-]+|\[.+\])(:\d+)?(/|$)|[a-z+]*ssh[a-z+]*://.+/.|[\w.+-]+@.+:.)')
+                        message: "write HOST[:PORT][/PATH] with no login, or start with npm:, mcp:, configMap:, folder: or flux:"
+                      - rule: "!self.matches(r'[\\s*?#]')"
+                        message: >-
+                          leave out wildcards, queries and spaces; a source stands for all that is below
+                          it
+                      - rule: "!self.matches(r'(?i)^(npm|mcp|configMap|folder|flux)$')"
+                        message: "a kind of source needs a colon at its end, as in npm:"
+                      - rule: "!self.matches(r'[:/]\\.\\.(/|$)')"
+                        message: write the path without ..
                     maxItems: 1000
                     nullable: true
                     type: array
@@ -151,6 +168,11 @@ spec:
                             operator represents a key's relationship to a set of values. Valid operators
                             are In, NotIn, Exists and DoesNotExist.
                           type: string
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                         values:
                           description: >-
                             values is an array of string values. If the operator is In or NotIn, the values
@@ -163,7 +185,11 @@ spec:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - rule: "!(self.operator in ['In', 'NotIn']) || has(self.values) && size(self.values) > 0"
+                        message: In and NotIn need values; list some, or use Exists or DoesNotExist
                     type: array
+                    maxItems: 1000
                   matchLabels:
                     additionalProperties:
                       type: string
@@ -204,11 +230,17 @@ spec:
                     maxItems: 10000
                     type: array
                   mcpHosts:
-                    description: The hosts of MCP servers, written as in allow.mcpHosts.
+                    description: >-
+                      The hosts of MCP servers, written as in allow.mcpHosts. Each covers its
+                      subdomains too.
                     items:
                       maxLength: 255
-                      pattern: ^([*][.])?[a-zA-Z0-9_-]+([.][a-zA-Z0-9_-]+)*$
                       type: string
+                      pattern: >-
+                        ^(\*\.)?(([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))$
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^(\*\.)?([\w-]+\.)*[\w-]+$')
+                        message: write HOST or *.DOMAIN; leave out scheme, port and path
                     maxItems: 1000
                     type: array
                   packages:
@@ -217,16 +249,35 @@ spec:
                       pypi:notes==1.4.0 or oci:ghcr.io/acme/notes.
                     items:
                       maxLength: 512
-                      pattern: ^(npm|pypi|oci):[^\s*^<>|]+$
                       type: string
+                      pattern: >-
+                        ^(npm:(@[_-]*[a-zA-Z0-9][\w.-]*/[_-]*)?[a-zA-Z0-9][\w.-]*(@[=v]*\d+\.\d+\.\d+([-+][a-zA-Z0-9.+-]+)?)?|pypi:[a-zA-Z0-9][\w.-]*(\[[a-zA-Z0-9][\w.-]*(,[a-zA-Z0-9][\w.-]*)*\])?((===?|@)v?\d[\w.!+-]*)?|oci:[a-zA-Z0-9][\w.-]*([/:][a-zA-Z0-9][\w.-]*)*(@sha256:[0-9a-fA-F]{64})?)$
+                      not:
+                        pattern: ^(npm|pypi):.*\.(tgz|tar|tar\.gz|whl|zip)$|^pypi:[\w.-]*\.py($|[\[=@])
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^(npm|pypi|oci):')
+                        message: "start with npm:, pypi: or oci:"
+                      - rule: "!self.matches(r'[*^<>|~]')"
+                        message: >-
+                          give one whole version, as in npm:notes@1.4.0 or pypi:notes==1.4.0, or none to
+                          revoke all
+                      - rule: "!self.startsWith('npm:') || !self.matches(r'\\w@\\w*\\.?\\w*$')"
+                        message: >-
+                          give one whole version, as in npm:notes@1.4.0 or pypi:notes==1.4.0, or none to
+                          revoke all
                     maxItems: 10000
                     type: array
                   plugins:
-                    description: "Plugin names: the manifest's, the marketplace entry's or the overlay's, in any letter case."
+                    description: |-
+                      Plugin names: the manifest's, the marketplace entry's or the overlay's, in any letter case. Each is
+                      whole, with no wildcard and no @MARKETPLACE.
                     items:
                       maxLength: 253
                       minLength: 1
                       type: string
+                      x-kubernetes-validations:
+                      - rule: "!self.matches(r'[*?@]')"
+                        message: write the plugin's whole name, with no wildcard and no @MARKETPLACE
                     maxItems: 1000
                     type: array
                   sources:
@@ -235,8 +286,21 @@ spec:
                       .git make no difference.
                     items:
                       maxLength: 512
-                      pattern: ^[^\s*?#]+$
                       type: string
+                      pattern: >-
+                        ^((npm|mcp|configMap|folder|flux):[^\x00-\x20\x7f*?#\\]*|((https?|oci)://)?((([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))\.?|\[[0-9a-fA-F:.]+\])(:(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?(/[^\x00-\x20\x7f*?#\\]*)?|(ssh|git\+ssh|ssh\+git)://([\w.+-]+@)?((([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))\.?|\[[0-9a-fA-F:.]+\])(:(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?/[^\x00-\x20\x7f*?#\\/][^\x00-\x20\x7f*?#\\]*|[\w.+-]+@((([\w-]+\.)*\d*[a-zA-Z_-][\w-]*|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))\.?|\[[0-9a-fA-F:.]+\]):/?[^\x00-\x20\x7f*?#\\/-][^\x00-\x20\x7f*?#\\]*)$
+                      x-kubernetes-validations:
+                      - rule: >-
+                          self.matches(r'^((npm|mcp|configMap|folder|flux):|((https?|oci)://)?([\w.-]+|\[.+\])(:\d+)?(/|$)|[a-z+]*ssh[a-z+]*://.+/.|[\w.+-]+@.+:.)')
+                        message: "write HOST[:PORT][/PATH] with no login, or start with npm:, mcp:, configMap:, folder: or flux:"
+                      - rule: "!self.matches(r'[\\s*?#]')"
+                        message: >-
+                          leave out wildcards, queries and spaces; a source stands for all that is below
+                          it
+                      - rule: "!self.matches(r'(?i)^(npm|mcp|configMap|folder|flux)$')"
+                        message: "a kind of source needs a colon at its end, as in npm:"
+                      - rule: "!self.matches(r'[:/]\\.\\.(/|$)')"
+                        message: write the path without ..
                     maxItems: 1000
                     type: array
                 type: object

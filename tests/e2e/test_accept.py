@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import policies
 from harness.cli import cli, cli_json
 from harness.files import MANIFEST, REVIEW_KIT, changed_hook, json_file
 from harness.git_server import GitServer
@@ -144,3 +145,29 @@ def test_an_entry_from_elsewhere_is_pinned_and_a_bad_one_is_left_out(
     team.shell("cp teams/a.yaml old.yaml && plugate accept teams --update --yes")
     assert "now leads to" in team.shell("plugate check teams --base-file old.yaml").stdout
     assert (old in file.read_text(), new in file.read_text()) == (False, True)
+
+
+def test_a_placeholder_for_the_digest_is_overwritten(
+    repository: Repository, git: GitServer, tmp_path: Path
+) -> None:
+    file = tmp_path / "kit.yaml"
+    file.write_text(manifest(repository, "  acceptInventory: TODO\n"))
+    cli("accept", file, "--yes", "--allow-host", git.host)
+    assert f"  acceptInventory: {digest()}\n" in file.read_text()
+
+
+def test_a_commit_on_no_branch_is_not_offered_where_sources_are_limited(
+    repository: Repository, git: GitServer, tmp_path: Path
+) -> None:
+    forked = repository.commit(changed_hook("fork"), "fork")
+    repository.git("update-ref", "refs/pull/1/head", forked)
+    repository.git("update-ref", "-d", "refs/heads/fork")
+    policy = policies.manifest("base", {"allow": {"sources": [git.host]}})
+    (tmp_path / "policy.json").write_text(json.dumps(policy))
+    file, text = tmp_path / "kit.yaml", manifest(repository, f"  ref: '{forked}'\n")
+    file.write_text(text)
+    command = ("accept", file, tmp_path / "policy.json", "--yes", "--allow-host", git.host)
+    assert "branch or tag" in cli(*command, exit_code=3).stderr
+    assert file.read_text() == text
+    repository.git("tag", "v2", forked)
+    assert "Accepted" in cli(*command).stdout

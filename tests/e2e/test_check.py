@@ -8,9 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import installs
+from harness import installs, policies
 from harness.cli import cli, cli_json
-from harness.files import SKILL, appended, changed_hook, review_kit, text_file
+from harness.files import (
+    SKILL,
+    appended,
+    changed_hook,
+    json_file,
+    prompts_only,
+    review_kit,
+    text_file,
+    under,
+)
 from harness.git_server import GitServer
 from harness.installs import Install
 from harness.repository import Repository
@@ -128,3 +137,42 @@ def test_many_installs_of_one_plugin_are_one_fetch_and_one_story(
     before = git.fetches()
     (change,) = cli_json("check", file, "--base-file", base, "--allow-host", git.host)["changes"]
     assert (len(change["installs"]), git.fetches() - before) == (200, 2)
+
+
+def test_a_comment_on_many_plugins_has_the_hooks_first_and_names_every_plugin(
+    git: GitServer, tmp_path: Path
+) -> None:
+    names = [f"notes-{number:03}" for number in range(120)]
+    entries = [{"name": name, "source": f"./{name}"} for name in [*names, "review-kit"]]
+    files = under("review-kit", review_kit())
+    files[".claude-plugin/marketplace.json"] = json_file({"name": "acme", "plugins": entries})
+    for name in names:
+        files |= under(name, appended(prompts_only(name=name), SKILL, "More words.\n" * 200))
+    team, url = Workspace(tmp_path, git), git.repository("many", files).url
+    team.shell(f"touch none.yaml; plugate accept {url} -n team-a --yes > teams/a.yaml")
+    comment = team.shell("plugate check teams --base-file none.yaml -o markdown").stdout
+    assert len(comment) < 65_536
+    assert "team-a/review-kit" in comment.split("###")[1]
+    assert "* added hook" in comment.split("###")[1]
+    assert "Left out: `team-a/notes-" in comment
+    assert all(f"`team-a/{name}`" in comment for name in names)
+
+
+def test_a_change_of_policy_or_of_sharing_has_a_line(team: Workspace) -> None:
+    def write(**revoked: str) -> None:
+        documents = [
+            policies.manifest(name, {"revoke": {"plugins": [it]}}) for name, it in revoked.items()
+        ]
+        installs.write_manifests(team.folder / "policies", *documents)
+
+    write(gone="a", edited="b", same="c")
+    team.commit()
+    write(edited="d", same="c")
+    file = team.folder / "teams/a.yaml"
+    file.write_text(file.read_text().replace("\nspec:\n", "\nspec:\n  shareWith: {}\n", 1))
+    for form in ("text", "json", "markdown"):
+        said = team.shell(f"plugate check teams policies --base HEAD -o {form}").stdout
+        assert "PluginPolicy gone is removed" in said
+        assert "PluginPolicy edited is changed in revoke.plugins" in said
+        assert "PluginPolicy same" not in said
+        assert said.count("was unset, and is now {} (every namespace)") == 1

@@ -11,6 +11,7 @@ from harness.console import Console, open_console
 from harness.files import MANIFEST, REVIEW_KIT, changed_hook, json_file, review_kit, text_file
 from harness.git_server import GitServer
 from harness.installs import Install
+from harness.policies import Policy
 from harness.repository import Repository
 from harness.stack import Stack
 from harness.tenant import Tenant
@@ -170,3 +171,17 @@ def test_a_creation_is_held_to_what_its_source_gives(
     assert create(str(REVIEW_KIT)) == 422
     assert create(repository.url) == 200
     assert create(repository.url) == 409, "it must not overwrite an install"
+
+
+def test_what_a_policy_withholds_is_still_shown(
+    console: Console, accepted: Install, cluster: Cluster
+) -> None:
+    digest = accepted.state().installed.digest
+    Policy(cluster.api).create(revoke={"inventories": [digest]}).denies(
+        accepted, "revoke.inventories"
+    )
+    path = f"/api/installs/{accepted.namespace}/{accepted.name}"
+    detail = console.call(path).json
+    assert (detail["shown"]["offer"]["digest"], detail["isWithheld"]) == (digest, True)
+    assert (detail["served"], detail["lines"]) == (None, None)
+    assert console.call(f"{path}/reading?version={detail['version']}").json["files"]

@@ -24,6 +24,7 @@ from harness.git_server import GitServer
 from harness.installs import Install
 from harness.operator_process import Operator
 from harness.paths import plugate
+from harness.policies import Policy
 from harness.repository import Repository
 from harness.tenant import READER, Tenant
 
@@ -115,3 +116,19 @@ def test_a_reader_without_the_secret_previews_and_is_told_of_another_digest(
     result = run(plugate(), *command, env=env, exit_code=1)
     assert f"status has {digest}" in result.stderr
     assert "acceptInventory" not in result.stdout
+
+
+def test_preview_shows_what_a_policy_withholds_and_offers_no_lines(
+    accepted: Install, repository: Repository, git: GitServer, cluster: Cluster, env: dict[str, str]
+) -> None:
+    digest = accepted.state().installed.digest
+    policy = Policy(cluster.api).create(forbid={"kinds": ["hook"]})
+    policy.denies(accepted, "forbid.kinds")
+    command = ("plugate", "preview", "pin/kit", "-n", accepted.namespace, "--allow-host", git.host)
+    assert digest in kubectl(env, *command, "--installed", "-o", "cyclonedx")
+    withheld = kubectl(env, *command, "--installed")
+    assert ", withheld" in withheld
+    accepted.edit(ref=repository.commit(changed_hook())).expect("PolicyDenied")
+    for text in (withheld, kubectl(env, *command)):
+        assert "rule forbid.kinds" in text
+        assert "To accept it" not in text

@@ -194,8 +194,42 @@ def test_a_policy_that_cannot_be_parsed_denies(cluster: Cluster, accepted: Insta
     for spec in wrong:
         with pytest.raises(ApiError, match="422"):
             policy.create(**spec)
-    policy.create(revoke={"packages": ["npm:notes@latest"]})
-    assert "revoke.packages[0]" in policy.denies(accepted, "spec").ready.message
+    # No pattern can tell that this is not Punycode.
+    policy.create(revoke={"mcpHosts": ["xn--a.example"]})
+    assert "revoke.mcpHosts[0]" in policy.denies(accepted, "spec").ready.message
+
+
+def test_a_slip_is_refused_at_apply_with_its_mend(cluster: Cluster, accepted: Install) -> None:
+    policy = Policy(cluster.api)
+    for rule, entry, mend in [
+        ("packages", "npm:notes@1.4", "one whole version"),
+        ("packages", "npm:zzz@latest", "one whole version"),
+        ("packages", "pypi:notes>=1", "one whole version"),
+        ("packages", "notes", "start with npm:"),
+        ("packages", "npm:notes@1.4.x", "should match"),
+        ("packages", "npm:notes.tgz", "must not"),
+        ("plugins", "review-*", "whole name"),
+        ("plugins", "notes@mk", "whole name"),
+        ("sources", "npm", "needs a colon"),
+        ("sources", "configmap:", "write HOST"),
+        ("sources", "https://me:secret@git.example.com", "no login"),
+        ("sources", "git.example.com:99999", "should match"),
+        ("mcpHosts", "10.0.0.999", "should match"),
+    ]:
+        with pytest.raises(ApiError, match=mend):
+            policy.create(revoke={rule: [entry]})
+    for operator, mend in [("in", "NotIn"), ("In", "need values")]:
+        selector = {"matchExpressions": [{"key": "tier", "operator": operator}]}
+        with pytest.raises(ApiError, match=mend):
+            policy.create(namespaceSelector=selector, forbid={"follow": True})
+
+    packages = ["npm:@acme/notes", "npm:@acme/notes@1.4.0-rc.1", "pypi:My_Notes[all]==2.0"]
+    packages += ["oci:ghcr.io/acme/notes:1", f"oci:acme/notes@sha256:{'0' * 64}"]
+    sources = ["npm:", "mcp:io.github.acme", "git.example.com:8443/acme", "oci://ghcr.io/acme"]
+    sources += ["git@git.example.com:acme/kit.git", "ssh://git@[2001:db8::1]:2222/acme"]
+    packages += [f"npm:notes-{number}@1.0.0" for number in range(9990)]
+    revoke = {"packages": packages, "sources": sources, "mcpHosts": ["*.a.example", "192.0.2.1"]}
+    policy.create(revoke=revoke, forbid={"kinds": ["hook"]}).denies(accepted, "forbid.kinds")
 
 
 def test_build_obeys_the_policies_among_its_files(

@@ -31,6 +31,9 @@ pub fn crds() -> [serde_json::Value; 3] {
         if let Some(status) = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/status") {
             status["default"] = serde_json::json!({"observedGeneration": UNOBSERVED});
         }
+        if crd["spec"]["names"]["kind"] == "PluginPolicy" {
+            policy::tighten(&mut crd);
+        }
         crd
     })
 }

@@ -38,6 +38,7 @@ pub(crate) struct Cluster {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Side {
     Candidate,
+    /// Be it served or withheld.
     Installed,
 }
 
@@ -122,7 +123,7 @@ impl Side {
     fn of(self, install: &PluginInstall) -> Option<(&Snapshot, Option<Digest>)> {
         let status = install.status.as_ref()?;
         match self {
-            Self::Installed => status.installed.as_ref().map(|it| (&it.snapshot, Some(it.inventory.digest))),
+            Self::Installed => status.kept().map(|it| (&it.snapshot, Some(it.inventory.digest))),
             Self::Candidate => {
                 status.candidate.as_ref().map(|it| (&it.snapshot, it.inventory.as_ref().map(|it| it.digest)))
             }

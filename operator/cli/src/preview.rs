@@ -5,9 +5,9 @@ use std::fmt::Write as _;
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
-use plugate_api::Snapshot;
+use plugate_api::{ConditionType, Reason, Snapshot, Status};
 use plugate_core::review::Review;
-use plugate_core::{Object, Options, Target, text};
+use plugate_core::{Digest, Object, Options, Target, text};
 use plugate_engine::{Failure, Findings, Intent, Reading, Visit, lines_to_commit};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -101,6 +101,8 @@ struct Read<'a> {
     intent: &'a Intent,
     snapshot: Snapshot,
     findings: Findings,
+    /// Why the cluster's policies keep it from being served.
+    denial: Option<String>,
 }
 
 impl Preview {
@@ -120,15 +122,23 @@ impl Preview {
         );
         let (cluster, fetcher, folders) = (self.cluster.connect().await?, fetching.for_person(), fetching.folders());
         let install = cluster.get(&cluster.namespace, name).await?;
-        let has_candidate = install.status.as_ref().is_some_and(|status| status.candidate.is_some());
-        let (side, label) = if has_candidate && !self.installed {
+        let status = install.status.clone().unwrap_or_default();
+        let (side, label) = if status.candidate.is_some() && !self.installed {
             (Side::Candidate, "candidate")
+        } else if status.withheld.is_some() {
+            (Side::Installed, "withheld")
         } else {
             (Side::Installed, "installed")
         };
         let shown = cluster.read(&fetcher, &folders, &install, side).await?;
         let Shown { intent, snapshot, tree, findings, mismatch } =
-            shown.with_context(|| format!("{name} has nothing installed; `kubectl describe pin {name}` says why"))?;
+            shown.with_context(|| match status.condition(ConditionType::Ready) {
+                Some(ready) if ready.reason == Reason::PolicyDenied => {
+                    format!("{name} has nothing installed: {}", ready.message)
+                }
+                _ => format!("{name} has nothing installed; `kubectl describe pin {name}` says why"),
+            })?;
+        let denial = denial(&status, side, findings.inventory.digest);
         let changes = match (self.form, side) {
             (Form::Text, Side::Candidate) => match cluster.read(&fetcher, &folders, &install, Side::Installed).await {
                 Ok(None) => String::new(),
@@ -141,7 +151,7 @@ impl Preview {
             },
             _ => String::new(),
         };
-        let read = Read { intent: &intent, snapshot, findings };
+        let read = Read { intent: &intent, snapshot, findings, denial };
         match self.form {
             Form::Text => {
                 // Lines to commit would accept something that the operator has not shown.
@@ -153,6 +163,25 @@ impl Preview {
         }
         mismatch.map_or(Ok(Exit::Fine), |mismatch| Err(anyhow::anyhow!(mismatch)))
     }
+}
+
+/// What status says of a policy that keeps the revision on `side` from being served.
+fn denial(status: &Status, side: Side, digest: Digest) -> Option<String> {
+    let condition = match side {
+        Side::Installed => status.withheld.as_ref().and(status.condition(ConditionType::Ready)),
+        Side::Candidate => {
+            // Beside the denial of what is withheld, the operator offers the lines for a candidate that would pass.
+            let offer = format!("acceptInventory: {digest}");
+            let is_offered = status.conditions.iter().any(|it| it.message.contains(&offer));
+            // The condition on an update keeps its own reason, and quotes the denial.
+            let mut denials = status
+                .conditions
+                .iter()
+                .filter(|it| it.reason == Reason::PolicyDenied || it.message.contains("denied by the PluginPolicy"));
+            denials.next_back().filter(|_| !is_offered)
+        }
+    };
+    condition.map(|it| it.message.clone())
 }
 
 impl Lint {
@@ -224,11 +253,11 @@ impl Subject {
 impl<'a> Read<'a> {
     async fn of(intent: &'a Intent, visit: Visit<'_>, view: View) -> Result<Self, Failure> {
         let (snapshot, tree) = visit.current(view == View::Preview).await?;
-        Ok(Self { intent, snapshot, findings: Reading::under(intent, tree).await?.findings? })
+        Ok(Self { intent, snapshot, findings: Reading::under(intent, tree).await?.findings?, denial: None })
     }
 
     fn json(&self, view: View) -> impl Iterator<Item = (&'static str, Value)> {
-        let Self { intent, snapshot, findings } = self;
+        let Self { intent, snapshot, findings, denial } = self;
         let errors = findings
             .errors
             .iter()
@@ -244,11 +273,15 @@ impl<'a> Read<'a> {
             ("errors", errors.collect()),
         ];
         let accepted = accepted.into_iter().filter(move |_| view == View::Preview);
-        [("plugin", json!(findings.about))].into_iter().chain(accepted).chain(converted)
+        [("plugin", json!(findings.about))]
+            .into_iter()
+            .chain(accepted)
+            .chain(converted)
+            .chain(denial.as_ref().map(|it| ("denial", json!(it))))
     }
 
     fn text(&self, view: View) -> String {
-        let (Self { intent, snapshot, findings }, mut out) = (self, String::new());
+        let (Self { intent, snapshot, findings, denial }, mut out) = (self, String::new());
         report::heading(&mut out, findings);
         report::inventory(&mut out, findings);
         report::targets(
@@ -260,6 +293,10 @@ impl<'a> Read<'a> {
         let (View::Preview, Ok(wanted), digest) = (view, &intent.wanted, findings.inventory.digest) else { return out };
         let _ = writeln!(out, "\n{BOLD}Revision {BOLD:#}  {}", text::escape(&snapshot.revision));
         let _ = writeln!(out, "{BOLD}Inventory{BOLD:#}  {digest}\n");
+        if let Some(denial) = denial {
+            let lines: Vec<_> = denial.lines().map(text::escape).collect();
+            return format!("{out}{BAD}It is not served, accepted or not:{BAD:#} {}\n", lines.join("\n"));
+        }
         if intent.accepted == Some(digest) {
             return format!("{out}{GOOD}This inventory is accepted.{GOOD:#}\n");
         }

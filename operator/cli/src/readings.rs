@@ -62,6 +62,12 @@ impl<'a> Readings<'a> {
         Self { fetcher, local, started: Instant::now(), known: Mutex::default(), turns: Semaphore::new(AT_ONCE) }
     }
 
+    /// Whether the policies take the commits of a revision that was read.
+    pub async fn on_history(&self, intent: &Intent, snapshot: &Snapshot) -> Result<(), Failure> {
+        let _turn = self.turns.acquire().await;
+        intent.rules.on_history(snapshot, &self.fetcher.visit(intent, self.local, self.started)).await
+    }
+
     pub async fn of(&self, intent: &Intent) -> Outcome {
         // A policy can keep one namespace from a source that another may read.
         let key = (subject(intent), intent.rules.id);

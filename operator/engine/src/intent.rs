@@ -59,7 +59,7 @@ pub struct Intent {
     pub wanted: Result<Wanted, Failure>,
     /// The policies of its namespace. [`Intent::new`] knows of none.
     pub rules: Rules,
-    pub(crate) is_shared: bool,
+    pub share_with: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector>,
     folders: Folders,
 }
 
@@ -105,7 +105,7 @@ impl Intent {
             secret: secret.ok().flatten(),
             wanted,
             rules: Rules::default(),
-            is_shared: spec.share_with.is_some(),
+            share_with: spec.share_with.clone(),
             folders: folders.clone(),
         }
     }

@@ -11,7 +11,8 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use clap::Args;
 use futures::future;
-use plugate_engine::{Intent, NamespacedName, lines_to_commit};
+use plugate_api::Spec;
+use plugate_engine::{Folders, Intent, NamespacedName, lines_to_commit};
 use serde_json::json;
 
 use self::proposal::Proposal;
@@ -84,6 +85,7 @@ impl Accept {
         }
         let (only, mut local) = (self.spec.plugin.take(), Local::default());
         let mut intents = self.spec.installs_in(&files, &self.fetching.folders(), &mut local)?;
+        pass_over_placeholders(&mut intents, &texts, &self.fetching.folders());
         if let Some(only) = only {
             intents.retain(|intent| is_called(intent, &only));
             ensure!(!intents.is_empty(), "no PluginInstall in these files has the name or the source.plugin {only}");
@@ -186,6 +188,28 @@ fn is_of_manifests(path: &str) -> anyhow::Result<bool> {
     }
     let has_one = |file: &String| fs::read(file).is_ok_and(|it| String::from_utf8_lossy(&it).contains("PluginInstall"));
     Ok(files::expand(&[path.to_owned()])?.iter().any(has_one))
+}
+
+/// An `acceptInventory` that is no digest, such as `TODO`, counts as none, since it is about to be overwritten.
+fn pass_over_placeholders(intents: &mut [Intent], texts: &[String], folders: &Folders) {
+    let is_suspect = |intent: &&mut Intent| intent.wanted.is_err() && intent.accepted.is_none();
+    let mut suspects: HashMap<_, _> =
+        intents.iter_mut().filter(is_suspect).map(|it| (it.install.to_string(), it)).collect();
+    if suspects.is_empty() {
+        return;
+    }
+    let objects = texts.iter().flat_map(|text| installs::parse(text).unwrap_or_default());
+    for mut object in objects.filter(|object| object["kind"] == "PluginInstall") {
+        installs::drop_nulls(&mut object);
+        let namespace = object["metadata"]["namespace"].as_str().unwrap_or(installs::DEFAULT_NAMESPACE);
+        let install = format!("{namespace}/{}", object["metadata"]["name"].as_str().unwrap_or_default());
+        if let Some(intent) = suspects.remove(&install)
+            && let Ok(mut spec) = serde_json::from_value::<Spec>(object["spec"].take())
+        {
+            spec.accept_inventory = None;
+            intent.wanted = Intent::new(intent.install.clone(), &spec, folders).wanted;
+        }
+    }
 }
 
 fn is_called(Intent { install, wanted, .. }: &Intent, name: &str) -> bool {

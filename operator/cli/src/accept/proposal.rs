@@ -34,6 +34,7 @@ impl<'a> Proposal<'a> {
             return Err(Failure::new(error.reason, format!("target {target}: {error}")));
         }
         intent.rules.on_revision(intent, &after.snapshot, &after.findings)?;
+        readings.on_history(intent, &after.snapshot).await?;
         Ok(Self { intent, wanted, after, before, has_moved })
     }
 

@@ -11,7 +11,7 @@ use plugate_core::review::Review;
 use plugate_core::text;
 use plugate_engine::{Fetcher, Folders, Intent, NamespacedName};
 use plugate_store::Store;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Report, Row};
 use crate::readings::{self, Read, Readings};
@@ -70,6 +70,31 @@ impl Base {
         Ok(())
     }
 
+    /// What changes who is served a plugin, though every plugin may stay as it is.
+    pub fn governance(&self, intents: &[Intent], local: &Local) -> Vec<String> {
+        let now = policies(local);
+        let policy = |(name, old): (&str, Value)| {
+            let Some(new) = now.get(name) else { return Some(format!("The PluginPolicy {name} is removed.")) };
+            let (old, new) = (rules(&old), rules(new));
+            let differing: BTreeSet<_> =
+                old.keys().chain(new.keys()).filter(|it| old.get(*it) != new.get(*it)).collect();
+            let differing: Vec<_> = differing.into_iter().map(String::as_str).collect();
+            (!differing.is_empty()).then(|| format!("The PluginPolicy {name} is changed in {}.", differing.join(", ")))
+        };
+        let sharing = |intent: &Intent| {
+            let old = self.intents.get(&intent.install).and_then(|old| old.share_with.as_ref());
+            let new = intent.share_with.as_ref();
+            let [was, is] = [old, new].map(|selector| match json!(selector) {
+                Value::Null => "unset".to_owned(),
+                all if all == json!({}) => "{} (every namespace)".to_owned(),
+                some => some.to_string(),
+            });
+            (old != new).then(|| format!("The shareWith of {} was {was}, and is now {is}.", intent.install))
+        };
+        let lines = policies(&self.local).into_iter().filter_map(policy).chain(intents.iter().filter_map(sharing));
+        lines.map(|line| text::escape(&line).into_owned()).collect()
+    }
+
     fn differs(&self, row: &Row) -> bool {
         let asked = |intent: &Intent| (readings::subject(intent), intent.accepted);
         self.intents.get(&row.intent.install).is_none_or(|old| asked(old) != asked(row.intent))
@@ -88,6 +113,26 @@ impl Base {
             Err(failure) => Err(format!("The base's revision cannot be read ({failure})")),
         }
     }
+}
+
+/// The spec of each PluginPolicy, by its name.
+fn policies(local: &Local) -> BTreeMap<&str, Value> {
+    let policies = local.objects.iter().filter(|([_, kind, _], _)| kind.eq_ignore_ascii_case("PluginPolicy"));
+    let mut specs: BTreeMap<_, _> = policies.map(|([_, _, name], it)| (name.as_str(), it["spec"].clone())).collect();
+    specs.values_mut().for_each(installs::drop_nulls);
+    specs
+}
+
+/// A policy's fields, with each rule under the name that a denial gives it.
+fn rules(spec: &Value) -> BTreeMap<String, &Value> {
+    let mut rules = BTreeMap::new();
+    for (key, value) in spec.as_object().into_iter().flatten() {
+        match value.as_object().filter(|_| key != "namespaceSelector") {
+            Some(group) => rules.extend(group.iter().map(|(rule, value)| (format!("{key}.{rule}"), value))),
+            None => rules.extend([(key.clone(), value)]),
+        }
+    }
+    rules
 }
 
 /// `None` if the new revision could not be read, which its verdict says.

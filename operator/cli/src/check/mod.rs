@@ -12,6 +12,7 @@ use anyhow::Context;
 use clap::{Args, ValueEnum};
 use futures::future;
 use plugate_api::{ConditionType, Reason, Status};
+use plugate_core::review::Change;
 use plugate_engine::{Engine, Intent, NamespacedName};
 use plugate_store::Store;
 use serde_json::{Value, json};
@@ -79,6 +80,8 @@ struct Report<'a> {
     rows: Vec<Row<'a>>,
     /// The installs that only the base has.
     removed: Vec<NamespacedName>,
+    /// A line for each policy that is removed or changed, and for each `shareWith` that differs, escaped.
+    governance: Vec<String>,
 }
 
 impl Check {
@@ -103,8 +106,13 @@ impl Check {
             let ready = status.condition(ConditionType::Ready).context("the reconcile gave no verdict")?.clone();
             anyhow::Ok(Row { intent, status, reason: ready.reason, message: ready.message, comparison: None })
         };
-        let mut report = Report { rows: future::try_join_all(intents.iter().map(judge)).await?, removed: Vec::new() };
+        let mut report = Report {
+            rows: future::try_join_all(intents.iter().map(judge)).await?,
+            removed: Vec::new(),
+            governance: Vec::new(),
+        };
         if let Some(base) = &base {
+            report.governance = base.governance(&intents, &local);
             base.compare(&mut report, &fetcher, &engine.store).await?;
         }
         match self.format {
@@ -138,8 +146,12 @@ impl<'a> Report<'a> {
         }
         stories.sort_by_key(|(row, _)| {
             let review = row.comparison.as_ref().map(|it| &it.review);
-            let is_harmless = review.is_none_or(|it| it.prose_only || it.is_empty());
-            (row.exit() == Exit::Fine, is_harmless, review.is_none_or(|it| it.declarations.is_empty()))
+            // Kinds and classes sort by danger.
+            let items = review.iter().flat_map(|it| &it.declarations);
+            let kind = items.map(|item| (item.change == Change::Removed, item.kind)).min();
+            let class = review.iter().flat_map(|it| &it.files).map(|file| file.class).min();
+            let is_inert = review.is_none_or(|it| !it.code_may_read);
+            (row.exit() == Exit::Fine, kind.is_none(), kind, class.is_none(), class, is_inert)
         });
         stories
     }
@@ -172,6 +184,7 @@ impl<'a> Report<'a> {
             }
         }
         out.extend(self.removed.iter().map(|install| format!("{NOTE}Removed{NOTE:#} {install}\n")));
+        out.extend(self.governance.iter().map(|change| format!("{NOTE}{change}{NOTE:#}\n")));
         format!("{out}\n{}.{}\n", self.tally(), self.hint())
     }
 
@@ -202,6 +215,7 @@ impl<'a> Report<'a> {
         json!({
             "installs": self.rows.iter().map(row).collect::<Value>(),
             "changes": self.stories().into_iter().filter_map(change).collect::<Value>(),
+            "governance": self.governance,
             "removed": self.removed.iter().map(ToString::to_string).collect::<Value>(),
         })
     }

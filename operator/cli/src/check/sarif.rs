@@ -55,7 +55,7 @@ fn findings(row: &Row) -> impl Iterator<Item = (String, &'static str, String)> {
     let refusal = (row.exit() != Exit::Fine).then(|| (row.reason.to_string(), "error", row.message.clone()));
     let review = row.comparison.as_ref().map(|it| &it.review).filter(|review| !review.is_empty());
     let change = review.map(|review| {
-        let level = if review.prose_only { "note" } else { "warning" };
+        let level = if review.prose_only && !review.code_may_read { "note" } else { "warning" };
         (CHANGE.to_owned(), level, format!("what changes: {}", review.headline()))
     });
     refusal.into_iter().chain(change)

@@ -34,6 +34,7 @@ pub(super) async fn status(shared: State, Path((namespace, name)): Path<(String,
         "manager": manager::of(&install.metadata),
         "source": install.spec.source,
         "served": status.installed.as_ref().map(|installed| &installed.snapshot.revision),
+        "isWithheld": status.withheld.is_some(),
         "shown": shown(&status).map(|(_, shown)| shown),
         "lines": pending.map(|pending| pending.lines.lines().collect::<Value>()),
     })))
@@ -44,15 +45,13 @@ pub(super) fn version(install: &PluginInstall) -> String {
     format!("{}/{}", install.uid().unwrap_or_default(), install.resource_version().unwrap_or_default())
 }
 
-/// The candidate if it could be read, else what is installed.
+/// The candidate if it could be read, else what is installed, be it served or withheld.
 fn shown(status: &Status) -> Option<(Side, Value)> {
     let candidate = status.candidate.as_ref().and_then(|it| {
         Some((Side::Candidate, &it.snapshot, it.plugin.as_ref()?, it.inventory.as_ref()?, &it.warnings, &it.changes))
     });
-    let installed = status
-        .installed
-        .as_ref()
-        .map(|it| (Side::Installed, &it.snapshot, &it.plugin, &it.inventory, &it.warnings, &None));
+    let installed =
+        status.kept().map(|it| (Side::Installed, &it.snapshot, &it.plugin, &it.inventory, &it.warnings, &None));
     let (side, snapshot, plugin, inventory, warnings, changes) = candidate.or(installed)?;
     let shown = json!({
         "isCandidate": side == Side::Candidate,

@@ -1,8 +1,11 @@
 //! Unified diffs of untrusted text, within a budget.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::{Captures, Regex};
 use serde::Serialize;
 use similar::{Algorithm, ChangeTag, DiffOp};
 
@@ -143,9 +146,23 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
 
 fn shown(line: &[u8]) -> String {
     let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
+    let line = without_padding(&line);
     // Code that is indented with tabs would drown in escapes.
     let code = line.trim_start_matches('\t');
     "⇥   ".repeat(line.len() - code.len()) + &text::escape(code)
+}
+
+/// Writes a long run of white space as a count, since it would push what follows off the screen or past the cut.
+pub(super) fn without_padding(line: &str) -> Cow<'_, str> {
+    static PADDING: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\s{64,}"));
+    PADDING.replace_all(line, |run: &Captures| {
+        let only = |blank| run[0].chars().all(|it| it == blank);
+        let noun = [(' ', "spaces"), ('\t', "tabs")].into_iter().find(|(blank, _)| only(*blank));
+        // A lone carriage return ends a line, and so a comment, for Python.
+        let breaks = run[0].contains(['\r', '\u{2028}', '\u{2029}']);
+        let mixed = if breaks { "white-space characters, with line breaks" } else { "white-space characters" };
+        format!("⟨{} {}⟩", run[0].chars().count(), noun.map_or(mixed, |(_, noun)| noun))
+    })
 }
 
 fn header(group: &[DiffOp]) -> String {

@@ -29,6 +29,8 @@ pub struct Review {
     pub after: Digest,
     /// Something changed, and it is neither a declaration nor a script nor data. Prompts still steer the model.
     pub prose_only: bool,
+    /// It is prose only, and the plugin runs local code, to which any of its files can be input.
+    pub code_may_read: bool,
     /// Without the `files` item, which `files` spells out.
     pub declarations: Vec<ItemChange>,
     pub files: Vec<FileChange>,
@@ -65,9 +67,19 @@ pub struct ItemChange {
     pub id: String,
     /// The item in one line, as it is now or, if it was removed, as it was.
     pub summary: String,
+    /// The summary is cut short, so only the diff has all of the item.
+    #[serde(skip)]
+    pub is_cut: bool,
     pub unpinned: bool,
     /// Between the two items as indented JSON.
     pub diff: Diff,
+}
+
+impl ItemChange {
+    /// A summary has every field, so only a change needs the two sides.
+    pub fn needs_diff(&self) -> bool {
+        self.change == Change::Changed || self.change == Change::Added && self.is_cut
+    }
 }
 
 impl Review {
@@ -80,7 +92,11 @@ impl Review {
         let files = files::changes(before, after, &mut budget);
         let prose_only =
             declarations.is_empty() && !files.is_empty() && files.iter().all(|file| file.class == Class::Prose);
+        let items = &after.0.items;
+        let runs = items.iter().any(|item| item.kind == Kind::Files && item.id == "all")
+            && items.iter().any(|item| !matches!(item.kind, Kind::Files | Kind::Option | Kind::Permission));
         Self {
+            code_may_read: prose_only && runs,
             before: before.map(|(inventory, _)| inventory.digest),
             after: after.0.digest,
             prose_only,
@@ -93,7 +109,14 @@ impl Review {
         self.declarations.is_empty() && self.files.is_empty()
     }
 
-    /// `1 declaration, 2 scripts`, or `prose only: 3 files`
+    /// How many of the declarations and files that would be served are not shown whole.
+    fn unshown(&self) -> usize {
+        let items = self.declarations.iter().filter(|item| item.needs_diff()).map(|item| &item.diff);
+        let files = self.files.iter().filter(|file| file.change != Change::Removed).map(|file| &file.diff);
+        items.chain(files).filter(|diff| diff.omitted.is_some()).count()
+    }
+
+    /// `1 declaration, 2 scripts; 1 not shown whole`, or `prose only: 3 files`
     pub fn headline(&self) -> String {
         let count = |count: usize, noun: &str| match count {
             0 => None,
@@ -107,10 +130,15 @@ impl Review {
             count(of(Class::Data), "data file"),
             count(of(Class::Prose), if self.prose_only { "file" } else { "prose file" }),
         ];
-        match counts.into_iter().flatten().collect::<Vec<_>>().join(", ") {
+        let what = match counts.into_iter().flatten().collect::<Vec<_>>().join(", ") {
+            counts if self.code_may_read => format!("prose only: {counts}, which the plugin's code could read"),
             counts if self.prose_only => format!("prose only: {counts}"),
             counts if counts.is_empty() => "no declaration and no file".to_owned(),
             counts => counts,
+        };
+        match self.unshown() {
+            0 => what,
+            unshown => format!("{what}; {unshown} not shown whole"),
         }
     }
 }
@@ -131,11 +159,13 @@ fn declarations(before: Option<&Inventory>, after: &Inventory, budget: &mut Budg
     let change = |name| {
         let (old, new) = (before.get(name).copied(), after.get(name).copied());
         let (item, old_json, new_json) = (new.or(old)?, json(old), json(new));
+        let summary = diff::without_padding(&item.summary()).into_owned();
         (old_json != new_json).then(|| ItemChange {
             change: Change::of(old, new),
             kind: item.kind,
             id: text::escape(&item.id).into_owned(),
-            summary: text::cut(&item.summary(), SUMMARY_BYTES).into_owned(),
+            summary: text::cut(&summary, SUMMARY_BYTES).into_owned(),
+            is_cut: summary.len() > SUMMARY_BYTES,
             unpinned: item.unpinned,
             diff: budget.diff(old_json.unwrap_or_default().as_bytes(), new_json.unwrap_or_default().as_bytes()),
         })

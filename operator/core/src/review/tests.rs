@@ -38,7 +38,7 @@ fn declarations_come_before_scripts_and_scripts_before_prose() {
 #[test]
 fn a_new_version_number_and_new_words_are_prose_only() {
     let review = review(&[(MANIFEST, br#"{"name": "kit", "version": "1.0.1"}"#), ("README.md", b"Bye\n")]);
-    assert_eq!(review.headline(), "prose only: 2 files");
+    assert_eq!(review.headline(), "prose only: 2 files, which the plugin's code could read");
 }
 
 #[test]
@@ -70,6 +70,19 @@ fn what_is_binary_or_too_long_says_that_it_is_not_shown() {
 fn a_credential_in_a_declaration_is_in_no_diff() {
     let servers = br#"{"mcpServers": {"notes": {"command": "notes", "env": {"API_KEY": "c0ffee-c0ffee-1234"}}}}"#;
     let review = review(&[(".mcp.json", servers)]);
-    assert_eq!(review.headline(), "1 declaration, 1 data file");
+    assert_eq!(review.headline(), "1 declaration, 1 data file; 1 not shown whole");
     assert!(!serde_json::to_string(&review).unwrap().contains("c0ffee-c0ffee"));
+}
+
+#[test]
+fn padding_is_counted_and_a_cut_is_in_the_headline() {
+    let padded = |padding: &str| {
+        review(&[("lib/rules.py", format!("a = 1\nb = 2{};hidden()\n", padding.repeat(2100)).as_bytes())])
+    };
+    for (padding, count) in [(" ", "2100 spaces"), ("\t", "2100 tabs"), (" \t", "4200 white-space characters")] {
+        let review = padded(padding);
+        assert_eq!(review.files[0].diff.hunks[0].lines[2].text, format!("b = 2⟨{count}⟩;hidden()"));
+        assert_eq!(review.headline(), "1 script");
+    }
+    assert_eq!(padded("+0").headline(), "1 script; 1 not shown whole");
 }

@@ -1,4 +1,5 @@
-//! `PluginPolicy`: which policies hold for a namespace, and their verdicts. Nothing here does I/O.
+//! `PluginPolicy`: which policies hold for a namespace, and their verdicts. Only
+//! [`Rules::on_history`] does I/O.
 
 mod parse;
 mod place;
@@ -7,6 +8,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 mod traits;
+mod version;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,7 +23,7 @@ pub(crate) use self::place::Place;
 pub(crate) use self::provenance::commits;
 use self::terms::{Breach, Outcome};
 pub(crate) use self::traits::Traits;
-use crate::{Failure, Findings, Intent, Reading};
+use crate::{Failure, Findings, Intent, Reading, Visit};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -204,7 +206,7 @@ impl Rules {
 
     /// Whether it matters to anyone if the install's commits are on a branch or tag.
     pub(crate) fn trace(&self, intent: &Intent) -> bool {
-        self.limit_sources() || self.is_limited_anywhere && intent.is_shared
+        self.limit_sources() || self.is_limited_anywhere && intent.share_with.is_some()
     }
 
     pub(crate) fn limit_sources(&self) -> bool {
@@ -215,6 +217,16 @@ impl Rules {
     pub(crate) fn on_stray(&self, Commit { repository, id }: &Commit) -> Result<(), Denial> {
         let cause = format!("{id} was not found on a branch or tag of {repository}; merge or tag it there");
         self.all(|terms| terms.allowed_sources.as_ref().map_or(Ok(()), |_| Err(("allow.sources", cause.clone()))))
+    }
+
+    /// The rule that [`Self::on_revision`] leaves out, for a caller that has no status to keep the answers in.
+    pub async fn on_history(&self, snapshot: &Snapshot, visit: &Visit<'_>) -> Result<(), Failure> {
+        for commit in if self.limit_sources() { commits(snapshot) } else { Vec::new() } {
+            if !visit.is_reachable(snapshot, &commit).await? {
+                self.on_stray(&commit)?;
+            }
+        }
+        Ok(())
     }
 
     /// What holds redirects to the rules on sources, if there are any.

@@ -92,7 +92,7 @@ fn terms(spec: &Value) -> Result<Terms, String> {
         forbid: forbid.unwrap_or_default(),
         inventories: each("revoke.inventories", &revoke.inventories, digest)?,
         sources: each("revoke.sources", &revoke.sources, Place::parse)?,
-        plugins: revoke.plugins.iter().map(|name| name.to_lowercase()).collect(),
+        plugins: each("revoke.plugins", &revoke.plugins, plugin)?,
         commits: each("revoke.commits", &revoke.commits, commit)?,
         files: each("revoke.files", &revoke.files, digest)?,
         packages: each("revoke.packages", &revoke.packages, package)?,
@@ -117,6 +117,12 @@ fn digest(text: &str) -> Result<Digest, &'static str> {
 fn commit(text: &str) -> Result<String, &'static str> {
     let is_whole = text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) || digest(text).is_ok();
     is_whole.then(|| text.to_ascii_lowercase()).ok_or("is not a whole commit ID or a sha256 digest")
+}
+
+/// A pattern or `NAME@MARKETPLACE` would match no name, and so revoke nothing.
+fn plugin(text: &str) -> Result<String, &'static str> {
+    let is_name = !text.is_empty() && !text.contains(['*', '?', '@']);
+    is_name.then(|| text.to_lowercase()).ok_or("is not a plugin's whole name; leave out wildcards and @MARKETPLACE")
 }
 
 fn package(text: &str) -> Result<Package, &'static str> {

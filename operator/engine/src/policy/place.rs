@@ -158,9 +158,16 @@ impl Hosts {
         if self.is_wild { is_below(host, &self.domain) } else { host == self.domain }
     }
 
+    /// As a revocation reads it: whoever owns a host can name any below it.
+    pub fn cover(&self, host: &str) -> bool {
+        self.hold(host) || is_below(host, &self.domain)
+    }
+
     /// For a URL whose host a variable decides, as in `${URL:-https://mcp.acme.com}`.
     pub fn occur_in(&self, url: &str) -> bool {
         let words = url.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter));
-        words.map(|word| word.trim_start_matches('-').trim_end_matches('.').to_lowercase()).any(|word| self.hold(&word))
+        words
+            .map(|word| word.trim_start_matches('-').trim_end_matches('.').to_lowercase())
+            .any(|word| self.cover(&word))
     }
 }

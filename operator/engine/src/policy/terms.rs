@@ -9,6 +9,7 @@ use super::parse::Terms;
 use super::place::{Hosts, Place};
 use super::provenance::Leg;
 use super::traits::Endpoint;
+use super::version;
 use crate::address::Address;
 use crate::{Findings, Intent};
 
@@ -111,7 +112,7 @@ impl Terms {
         let is_it = |revoked: &&Package| {
             // A version that floats may turn out to be the revoked one.
             let may_be_version = match (revoked.exact_version(), package.exact_version()) {
-                (Some(revoked), Some(version)) => revoked.eq_ignore_ascii_case(version),
+                (Some(revoked), Some(version)) => version::is_same(package.ecosystem, revoked, version),
                 _ => true,
             };
             revoked.ecosystem == package.ecosystem && may_be_version && name_of(revoked) == name_of(package)
@@ -121,7 +122,8 @@ impl Terms {
 
     fn on_endpoint(&self, Endpoint { item, url, host }: &Endpoint) -> Outcome {
         let shown = host.as_deref().unwrap_or("a host that a variable decides");
-        let revoked = self.hosts.iter().find(|it| host.as_ref().map_or_else(|| it.occur_in(url), |host| it.hold(host)));
+        let revoked =
+            self.hosts.iter().find(|it| host.as_ref().map_or_else(|| it.occur_in(url), |host| it.cover(host)));
         unless("revoke.mcpHosts", revoked, |_| format!("{item} reaches {shown}, which is revoked; {SKIP}"))?;
         let is_listed = |allowed: &&Vec<_>| host.iter().any(|host| allowed.iter().any(|it: &Hosts| it.hold(host)));
         let outside = self.allowed_hosts.as_ref().filter(|allowed| !is_listed(allowed));

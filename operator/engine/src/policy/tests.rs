@@ -110,6 +110,8 @@ fn a_host_is_allowed_only_where_it_is_certain() {
         assert_eq!(rule_against(allow(), server.clone()).as_deref(), Some("allow.mcpHosts"), "{server}");
     }
     let revoke = json!({"revoke": {"mcpHosts": ["evil.example"]}});
+    assert!(rule_against(revoke.clone(), remote("https://mcp.evil.example")).is_some());
+    assert_eq!(rule_against(revoke.clone(), remote("https://notevil.example")), None);
     assert_eq!(rule_against(revoke, remote("${URL:-https://evil.example}/mcp")).as_deref(), Some("revoke.mcpHosts"));
 }
 
@@ -121,6 +123,12 @@ fn a_package_is_revoked_in_every_version_that_may_be_it() {
         ("npm:notes@1.4.0", "npx notes@1.4.1", false),
         ("npm:notes", "uvx notes==1.4.0", false),
         ("pypi:My_Notes==1.4.0", "uvx my-notes[all]@1.4.0", true),
+        ("pypi:notes==2.0.0", "uvx notes==2.0", true),
+        ("pypi:notes==2", "uvx notes==v0!02.0+local", true),
+        ("pypi:notes==2.0rc1", "uvx notes==2.0.0-C.1", true),
+        ("pypi:notes==2.0.post1", "uvx notes==2-1", true),
+        ("pypi:notes==2.0", "uvx notes==2.0rc0", false),
+        ("pypi:notes==2.0", "uvx notes==20", false),
         ("oci:docker.io/acme/notes", "docker run -i acme/notes:1", true),
     ] {
         let words: Vec<_> = line.split(' ').collect();
@@ -148,6 +156,8 @@ fn what_cannot_be_read_or_is_not_known_denies() {
     for (spec, fault) in [
         (json!({"revoke": {"plugin": ["kit"]}}), "no field revoke.plugin"),
         (json!({"revoke": {"packages": ["npm:notes@^1"]}}), "revoke.packages[0]"),
+        (json!({"revoke": {"plugins": ["review-*"]}}), "revoke.plugins[0]"),
+        (json!({"revoke": {"plugins": ["kit", "notes@mk"]}}), "revoke.plugins[1]"),
         (json!({"revoke": {"sources": ["configmap"]}}), "needs a colon"),
         (json!({"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": "Is"}]}}), "namespaceSelector"),
         (Value::Null, "cannot be read"),

@@ -37,7 +37,7 @@ export async function install({ namespace, name }, { show, isOpen }) {
   if (!shown) return show(head(detail));
 
   const unread = h("div");
-  const hasBase = shown.isCandidate && detail.served;
+  const hasBase = shown.isCandidate && (detail.served || detail.isWithheld);
   const parts = tabs("Review", [hasBase && "Changes", "Inventory", "Files", "Warnings"].filter(Boolean));
   const setInventory = (listed) => parts.set("Inventory", inventory(listed, shown.changes?.items), listed.items.length);
   const named = shown.changes && namedChanges(shown.changes);
@@ -88,11 +88,13 @@ function head({ namespace, name, standing, reason, message, source, served, show
   );
 }
 
-function decision(path, { shown, lines, manager, version }) {
+function decision(path, { shown, lines, manager, version, isWithheld }) {
   if (!lines) {
     const what = shown.isCandidate
       ? "This is the candidate, which an acceptance would not install."
-      : "This is what is served.";
+      : isWithheld
+        ? "This was served, and a PluginPolicy now withholds it."
+        : "This is what is served.";
     return h("section", { class: "decision", "aria-label": "What is shown" }, terms(shown.offer), quiet(what));
   }
   if (manager) {

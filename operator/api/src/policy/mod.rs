@@ -4,17 +4,18 @@
 
 #![expect(clippy::duplicated_attributes, reason = "clippy takes the columns' equal types for repeats")]
 
+mod schema;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::{CustomResource, KubeSchema};
 use plugate_core::inventory::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::schema::tighten;
+
 const DIGEST: &str = "^sha256:[0-9a-fA-F]{64}$";
 const COMMIT: &str = "^([0-9a-fA-F]{40}|sha256:[0-9a-fA-F]{64})$";
-const HOST: &str = r"^([*][.])?[a-zA-Z0-9_-]+([.][a-zA-Z0-9_-]+)*$";
-const SOURCE: &str = r"^[^\s*?#]+$";
-const PACKAGE: &str = r"^(npm|pypi|oci):[^\s*^<>|]+$";
 
 /// The rules. An install must pass every policy that selects its namespace.
 #[derive(CustomResource, KubeSchema, Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -63,12 +64,12 @@ pub struct Allow {
     /// npm:@acme, mcp:io.github.acme, configMap:, folder: or flux:. It also holds for redirects, a marketplace
     /// entry's source and bundles. A git commit must then be on a branch or tag of its repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 1000), inner(length(max = 512), pattern(SOURCE)))]
+    #[schemars(length(max = 1000), inner(length(max = 512)))]
     pub sources: Option<Vec<String>>,
 
     /// The hosts that MCP servers may be at, such as mcp.acme.com, or *.acme.com for all below acme.com.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 1000), inner(length(max = 255), pattern(HOST)))]
+    #[schemars(length(max = 1000), inner(length(max = 255)))]
     pub mcp_hosts: Option<Vec<String>>,
 
     /// The inventory digests that are approved. A namespace's own acceptInventory is still needed.
@@ -120,10 +121,11 @@ pub struct Revoke {
 
     /// Sources, written as in allow.sources. Scheme, port, subdomain, letter case and .git make no difference.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 1000), inner(length(max = 512), pattern(SOURCE)))]
+    #[schemars(length(max = 1000), inner(length(max = 512)))]
     pub sources: Vec<String>,
 
-    /// Plugin names: the manifest's, the marketplace entry's or the overlay's, in any letter case.
+    /// Plugin names: the manifest's, the marketplace entry's or the overlay's, in any letter case. Each is
+    /// whole, with no wildcard and no @MARKETPLACE.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 1000), inner(length(min = 1, max = 253)))]
     pub plugins: Vec<String>,
@@ -141,11 +143,11 @@ pub struct Revoke {
     /// Packages that a plugin starts or is, in all versions or in one: npm:@acme/notes, npm:notes@1.4.0,
     /// pypi:notes==1.4.0 or oci:ghcr.io/acme/notes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 10000), inner(length(max = 512), pattern(PACKAGE)))]
+    #[schemars(length(max = 10000), inner(length(max = 512)))]
     pub packages: Vec<String>,
 
-    /// The hosts of MCP servers, written as in allow.mcpHosts.
+    /// The hosts of MCP servers, written as in allow.mcpHosts. Each covers its subdomains too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 1000), inner(length(max = 255), pattern(HOST)))]
+    #[schemars(length(max = 1000), inner(length(max = 255)))]
     pub mcp_hosts: Vec<String>,
 }
