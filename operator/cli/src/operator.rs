@@ -21,7 +21,7 @@ const FLUX_HOSTS: [&str; 2] =
 /// Run the controller and the artifact server.
 ///
 /// It watches the PluginInstalls of every namespace in the cluster that KUBECONFIG names, or that it runs
-/// in. Apply crds/plugininstalls.yaml first. RUST_LOG sets how much is logged.
+/// in. Apply the folder crds first. RUST_LOG sets how much is logged.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:

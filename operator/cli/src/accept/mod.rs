@@ -190,7 +190,7 @@ fn is_of_manifests(path: &str) -> anyhow::Result<bool> {
     Ok(files::expand(&[path.to_owned()])?.iter().any(has_one))
 }
 
-/// An `acceptInventory` that is no digest, such as `TODO`, counts as none, since it is about to be overwritten.
+/// An `acceptInventory` that is no digest, such as a placeholder, counts as none, since it is about to be overwritten.
 fn pass_over_placeholders(intents: &mut [Intent], texts: &[String], folders: &Folders) {
     let is_suspect = |intent: &&mut Intent| intent.wanted.is_err() && intent.accepted.is_none();
     let mut suspects: HashMap<_, _> =
