@@ -63,7 +63,7 @@ fn not_a_plugin(tree: &Tree) -> String {
     } else if tree.files.contains_key(MARKETPLACE) {
         "this is a marketplace, so name one of its plugins with `source.plugin` or --plugin".to_owned()
     } else if let Some(first) = inside.next() {
-        format!("{} are below it, so add the folder of one to the path, such as /{first}", inside.count() + 1)
+        format!("it has {} below it, so add the folder of one to the path, such as {first}", inside.count() + 1)
     } else if tree.files.contains_key("HEAD") && paths::exists(&tree.files, "objects") {
         "this is a bare git repository, so name a checkout of it or its URL".to_owned()
     } else if tree.files.contains_key(overlay::FILE) {
