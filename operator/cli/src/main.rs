@@ -20,6 +20,7 @@ mod readings;
 mod report;
 mod sbom;
 mod search;
+mod storage;
 mod surroundings;
 mod sync;
 mod yaml;

@@ -13,6 +13,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::Exit;
 use crate::fetching::Fetching;
+use crate::storage::Storage;
 
 /// As Flux's own manifests advertise them.
 const FLUX_HOSTS: [&str; 2] =
@@ -29,9 +30,8 @@ Examples:
   plugate operator --storage /data --listen 0.0.0.0:9090 --tls-cert tls.crt --tls-key tls.key \\
     --advertise-url https://plugate.plugate-system.svc:9090 --allow-host git.corp.example")]
 pub(crate) struct Operator {
-    /// The folder for source trees and artifacts. If it is lost, they are fetched and built again
-    #[arg(long, value_name = "DIR")]
-    storage: PathBuf,
+    #[command(flatten)]
+    storage: Storage,
 
     /// Where the artifact server and the health checks listen
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9090")]
@@ -87,7 +87,7 @@ impl Operator {
         // Its message already holds each of its causes.
         let client = client.map_err(|error| anyhow!("found no cluster; set KUBECONFIG, or run in a pod: {error}"))?;
         let config = Config {
-            storage: self.storage,
+            store: self.storage.open()?,
             listen: self.listen,
             tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key }),
             advertise_url: self.advertise_url,

@@ -17,7 +17,6 @@ mod sweep;
 mod worker;
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,7 +43,7 @@ const TURNS: usize = 128;
 const DRAIN: Duration = Duration::from_secs(10);
 
 pub struct Config {
-    pub storage: PathBuf,
+    pub store: Store,
     pub listen: SocketAddr,
     pub tls: Option<Tls>,
     /// Starts the URLs in status. By default it is the address that is listened on.
@@ -56,8 +55,6 @@ pub struct Config {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0}; check --storage")]
-    Store(#[from] plugate_store::Error),
     #[error("cannot listen on {0}: {1}; check --listen")]
     Listen(SocketAddr, std::io::Error),
     #[error("cannot load the TLS certificate and key: {0}")]
@@ -89,7 +86,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
     let listener = server::Listener::bind(config.listen, config.tls).await?;
     let base_url = config.advertise_url.unwrap_or_else(|| listener.url());
     let operator = Arc::new(Operator {
-        engine: Engine::new(Store::open(config.storage)?, &base_url),
+        engine: Engine::new(config.store, &base_url),
         fetcher: config.fetcher,
         watches: Watches::default(),
         folders: config.folders,
