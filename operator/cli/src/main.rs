@@ -11,6 +11,7 @@ mod fetching;
 mod files;
 mod hook_run;
 mod installs;
+mod logging;
 mod operator;
 mod output;
 mod policies;

@@ -2,17 +2,18 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::Args;
-use plugate_controller::{Config, ImagePrefix, ImageRegistry, Tls};
+use plugate_controller::{Config, DnsLabel, Election, ImagePrefix, ImageRegistry, Scope, Shard, Tls};
 use plugate_sources::AllowedHost;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
 
 use crate::Exit;
-use crate::fetching::Fetching;
+use crate::fetching::{Fetching, duration};
+use crate::logging::LogFormat;
 use crate::storage::Storage;
 
 /// As Flux's own manifests advertise them.
@@ -21,7 +22,7 @@ const FLUX_HOSTS: [&str; 2] =
 
 /// Run the controller and the artifact server.
 ///
-/// It watches the PluginInstalls of every namespace in the cluster that KUBECONFIG names, or that it runs
+/// It watches the PluginInstalls and PluginSets in the cluster that KUBECONFIG names, or that it runs
 /// in. Apply the folder crds first. RUST_LOG sets how much is logged.
 #[derive(Args)]
 #[command(after_long_help = "\
@@ -41,7 +42,7 @@ pub(crate) struct Operator {
     #[arg(long, value_name = "URL")]
     advertise_url: Option<String>,
 
-    /// Serve over TLS with this PEM certificate chain
+    /// Serve over TLS with this PEM certificate chain. Both files are read again when they change
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
 
@@ -66,15 +67,63 @@ pub(crate) struct Operator {
     #[arg(long, value_name = "FILE", requires = "publish_to")]
     publish_ca: Option<PathBuf>,
 
+    /// Watch and serve only this namespace, for which Roles are enough. Repeatable [default: all]
+    #[arg(long, value_name = "NS", help_heading = "Replicas and shards")]
+    namespace: Vec<DnsLabel>,
+
+    /// Reconcile only what is labelled plugate.dev/shard=NAME [default: only what has no such label]
+    #[arg(long, value_name = "NAME", help_heading = "Replicas and shards")]
+    shard: Option<DnsLabel>,
+
+    /// Reconcile only while holding the Lease plugate, or plugate-SHARD. Every replica serves
+    #[arg(long, help_heading = "Replicas and shards")]
+    leader_elect: bool,
+
+    /// The namespace of that Lease [default: the pod's or the kubeconfig's]
+    #[arg(long, value_name = "NS", requires = "leader_elect", help_heading = "Replicas and shards")]
+    lease_namespace: Option<DnsLabel>,
+
+    /// How long the others wait for a leader that does not renew the Lease
+    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = seconds, help_heading = "Replicas and shards")]
+    lease_duration: Duration,
+
+    /// Serve /metrics, /healthz and /readyz here, over plain HTTP and to anyone
+    #[arg(long, value_name = "ADDR", help_heading = "Observability")]
+    metrics_listen: Option<SocketAddr>,
+
+    /// How log lines are written
+    #[arg(long, value_name = "FORMAT", default_value = "text", help_heading = "Observability")]
+    log_format: LogFormat,
+
+    /// Stop serving and writing when a watch has been silent or failing for this long
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = seconds, help_heading = "Observability")]
+    watch_timeout: Duration,
+
     #[command(flatten)]
     fetching: Fetching,
 }
 
+/// A Lease and a watch both count in whole seconds, and take several steps within their time.
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = duration(text)?.as_secs();
+    (2..=3600).contains(&seconds).then(|| Duration::from_secs(seconds)).ok_or("give a duration from 2s to 1h")
+}
+
 impl Operator {
     pub async fn run(self) -> anyhow::Result<Exit> {
-        let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
-        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr).init();
+        let format = self.log_format;
+        format.start()?;
+        match self.serve().await {
+            // Whatever reads the log expects every line to be JSON.
+            Err(error) if format == LogFormat::Json => {
+                tracing::error!("{error:#}");
+                Ok(Exit::Error)
+            }
+            outcome => outcome,
+        }
+    }
 
+    async fn serve(self) -> anyhow::Result<Exit> {
         let stop = CancellationToken::new();
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
             let (mut signal, stop) = (signal(kind)?, stop.clone());
@@ -96,6 +145,15 @@ impl Operator {
                 login: self.publish_login,
                 authority: self.publish_ca,
             }),
+            scope: Scope::of(self.namespace),
+            shard: Shard(self.shard),
+            election: self.leader_elect.then(|| Election {
+                namespace: self.lease_namespace,
+                duration: self.lease_duration,
+                host: std::env::var("HOSTNAME").unwrap_or_else(|_| "plugate".into()),
+            }),
+            metrics_listen: self.metrics_listen,
+            watch_timeout: self.watch_timeout,
             folders: self.fetching.folders(),
             fetcher: self.fetching.for_operator(self.flux_host),
         };

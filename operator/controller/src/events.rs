@@ -15,6 +15,7 @@ use plugate_core::text;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 
+use crate::audit::one_line;
 use crate::object::Install;
 
 /// The API server refuses a longer note.
@@ -41,11 +42,13 @@ impl Events {
         Self { client, turns: Arc::new(Semaphore::new(AT_ONCE)), sending: TaskTracker::new() }
     }
 
-    /// Never waits, and never fails a reconcile.
-    pub fn report(&self, before: &Status, install: &Install) {
+    /// Never waits, and never fails a reconcile. What `is_audited` has its log line already.
+    pub fn report(&self, before: &Status, install: &Install, is_audited: bool) {
         let name = install.name();
         for News { is_warning, reason, note } in news(before, &install.status) {
-            tracing::info!(install = %name, reason = %reason, "{}", note.split_whitespace().collect::<Vec<_>>().join(" "));
+            if !is_audited {
+                tracing::info!(install = %name, reason = %reason, "{}", one_line(&note));
+            }
             if self.sending.len() >= BACKLOG {
                 continue;
             }

@@ -5,9 +5,10 @@ use kube::Api;
 use kube::api::ApiResource;
 use tokio::sync::Notify;
 
-use crate::Operator;
 use crate::cluster::{self, Known};
+use crate::health::Need;
 use crate::object::Named;
+use crate::{Operator, Scope};
 
 #[derive(Default)]
 pub(crate) struct Namespaces {
@@ -24,6 +25,7 @@ impl Namespaces {
 
 pub(crate) async fn run(operator: &Operator) {
     operator.namespaces.wanted.notified().await;
-    let api = Api::all_with(operator.client.clone(), &ApiResource::erase::<Namespace>(&()));
-    cluster::follow(operator, api, &operator.namespaces.known).await;
+    let api = |_: Option<&str>| Api::all_with(operator.client.clone(), &ApiResource::erase::<Namespace>(&()));
+    let changes = operator.changes(&Scope::Cluster, Need::OnceListed, api);
+    cluster::follow(operator, changes, &operator.namespaces.known).await;
 }

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
-use kube::runtime::watcher::Error::{InitialListFailed, WatchStartFailed};
 use kube::{Api, ResourceExt};
 use plugate_api::Installed;
 use plugate_engine::NamespacedName;
 use plugate_engine::policy::{Barred, Policies, Policy, Rules};
 use tokio::sync::watch;
 
-use crate::Operator;
-use crate::cluster::{self, Change};
+use crate::health::Need;
 use crate::object::PolicyObject;
 use crate::registry::Entry;
+use crate::watcher::Change;
+use crate::{Operator, Scope, cluster};
 
 /// How often a cluster without the CRD is asked whether it has it now.
 const ABSENT: Duration = Duration::from_secs(2);
@@ -38,36 +38,34 @@ pub(crate) async fn run(operator: &Operator) {
 }
 
 async fn follow(operator: &Operator) {
-    let api = Api::<PolicyObject>::all(operator.client.clone());
+    let watch = || operator.changes_and_errors(&Scope::Cluster, Need::Always, |_| Api::all(operator.client.clone()));
     let parse = |object: PolicyObject| {
         let (name, spec) = (object.name_any(), object.spec.map(|spec| spec.0).unwrap_or_default());
         (name.clone(), Arc::new(Policy::parse(&name, &spec)))
     };
     let (mut all, mut is_absent) = (BTreeMap::new(), false);
-    let mut changes = cluster::changes_and_errors(api.clone());
+    let mut changes = watch();
     while let Some(change) = changes.next().await {
         match change {
-            Ok(Change::All(policies)) => {
-                (all, is_absent) = (policies.into_iter().map(parse).collect(), false);
+            Ok(Change::Listed(listing)) => {
+                (all, is_absent) = (listing.objects.into_iter().map(parse).collect(), false);
                 tracing::info!(policies = all.len(), "watching");
             }
             Ok(Change::Applied(policy)) => all.extend([parse(policy)]),
             Ok(Change::Deleted(policy)) => drop(all.remove(&policy.name_any())),
-            Err(InitialListFailed(kube::Error::Api(refusal)) | WatchStartFailed(kube::Error::Api(refusal)))
-                if refusal.code == 404 =>
-            {
+            Err((_, fault)) if fault.is_absent() => {
                 if !std::mem::replace(&mut is_absent, true) {
                     tracing::info!("this cluster has no PluginPolicy CRD, so there are no policies");
                     all.clear();
                     publish(operator, Policies::default()).await;
                 }
-                // The watcher's own backoff would leave the first policy unread for up to a minute.
+                // The watcher's own backoff would leave the first policy unread for too long.
                 tokio::time::sleep(ABSENT).await;
-                changes = cluster::changes_and_errors(api.clone());
+                changes = watch();
                 continue;
             }
-            Err(error) => {
-                cluster::complain(api.resource_url(), &error);
+            Err((url, fault)) => {
+                cluster::complain(&url, &fault);
                 continue;
             }
         }

@@ -5,33 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::StreamExt;
-use jiff::Timestamp;
-use kube::Api;
-use plugate_api::{Installed, Status};
+use plugate_api::{Reason, Status};
+use plugate_engine::NamespacedName;
 use plugate_engine::policy::Rules;
-use plugate_engine::{Intent, NamespacedName, serving};
 use tokio::sync::{Notify, watch};
 
-use crate::cluster::{self, Change};
+pub(crate) use crate::entry::Entry;
 use crate::object::Install;
+use crate::watcher::Change;
 use crate::{Operator, related, worker};
-
-/// An install as it was last seen.
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub install: Arc<Install>,
-    pub intent: Arc<Intent>,
-    /// When this process first saw this generation.
-    pub changed: Timestamp,
-}
-
-impl Entry {
-    /// What anyone may download now if policy allows it: see [`Operator::served`].
-    pub fn accepted(&self) -> Option<&Installed> {
-        let Self { install, intent, changed } = self;
-        serving::served(intent, install.generation(), &install.status, *changed, Timestamp::now())
-    }
-}
 
 struct Slot {
     entry: watch::Sender<Entry>,
@@ -73,7 +55,8 @@ impl Registry {
         self.slots().values().map(|slot| slot.entry.borrow().clone()).collect()
     }
 
-    /// Has the install reconciled and its source polled although it did not change.
+    /// Has the install reconciled and its source polled although it did not change. Of one that another process
+    /// reconciles, what the store has lost is built again.
     pub fn wake(&self, name: &NamespacedName) {
         if let Some(slot) = self.slots().get(name) {
             slot.wake.notify_one();
@@ -89,14 +72,14 @@ impl Registry {
     pub fn govern(&self, mut rules_of: impl FnMut(&str) -> Rules) {
         for (name, slot) in self.slots().iter() {
             let rules = rules_of(&name.namespace);
-            slot.entry.send_if_modified(|entry| {
-                let differ = entry.intent.rules != rules;
-                if differ {
-                    Arc::make_mut(&mut entry.intent).rules = rules;
-                }
-                differ
-            });
+            slot.entry.send_if_modified(|entry| entry.govern(rules));
         }
+    }
+
+    /// Returns whether that is news.
+    pub fn mark_lost(&self, name: &NamespacedName, reason: Option<Reason>) -> bool {
+        let mark = |entry: &mut Entry| std::mem::replace(&mut entry.lost, reason) != reason;
+        self.slots().get(name).is_some_and(|slot| slot.entry.send_if_modified(mark))
     }
 
     /// Takes in the answer to a write ahead of the watch, unless the watch has moved on from `basis`.
@@ -113,33 +96,54 @@ impl Registry {
 }
 
 impl Operator {
-    /// `install` as an entry, with what is already known of its generation.
-    pub(crate) fn entry(&self, install: Install, known: Option<Entry>) -> Entry {
-        let (intent, changed) = match known.filter(|known| known.install.has_spec_of(&install)) {
-            Some(known) => (known.intent, known.changed),
-            None => {
-                let mut intent = install.intent(&self.folders);
-                intent.rules = self.rules(&intent.install.namespace);
-                (Arc::new(intent), Timestamp::now())
+    /// For the start and the end of a term. As after a restart, every claim is in place before a worker goes on.
+    pub(crate) fn reassign(&self) {
+        let slots = self.registry.slots();
+        let entries = slots.values().map(|slot| slot.entry.borrow());
+        entries.filter(|it| self.reconciles(&it.install.metadata)).for_each(|it| self.engine.claims.expect(&it.intent));
+        for slot in slots.values() {
+            slot.entry.send_if_modified(|entry| {
+                let is_ours = self.reconciles(&entry.install.metadata);
+                std::mem::replace(&mut entry.is_ours, is_ours) != is_ours
+            });
+        }
+    }
+
+    fn deleted(&self, install: &Install) {
+        if self.shard.owns(&install.metadata) {
+            self.audit.deleted(install);
+            if self.is_leader() {
+                self.audit.catch_up();
             }
-        };
-        Entry { install: Arc::new(install), intent, changed }
+        }
     }
 }
 
 pub(crate) async fn watch(operator: &Arc<Operator>) {
-    let mut changes = cluster::changes(Api::<Install>::all(operator.client.clone()));
+    let mut changes = operator.own_changes::<Install>();
     while let Some(change) = changes.next().await {
         match change {
-            Change::All(installs) => {
-                let names: HashSet<_> = installs.iter().map(Install::name).collect();
-                operator.registry.slots().retain(|name, _| names.contains(name));
-                apply(operator, installs);
-                operator.registry.is_synced.store(true, Ordering::Release);
-                tracing::info!(installs = names.len(), "watching");
+            Change::Listed(listing) => {
+                let uids: HashSet<_> = listing.objects.iter().map(|install| &install.metadata.uid).collect();
+                operator.registry.slots().retain(|name, slot| {
+                    let known = &slot.entry.borrow().install;
+                    let is_gone = listing.covers(&name.namespace) && !uids.contains(&known.metadata.uid);
+                    if is_gone {
+                        operator.deleted(known);
+                    }
+                    !is_gone
+                });
+                tracing::info!(installs = uids.len(), namespace = listing.namespace, "watching");
+                apply(operator, listing.objects);
+                operator.registry.is_synced.fetch_or(listing.completes, Ordering::AcqRel);
             }
             Change::Applied(install) => apply(operator, vec![install]),
-            Change::Deleted(install) => drop(operator.registry.slots().remove(&install.name())),
+            Change::Deleted(install) => {
+                // One that a finalizer keeps is reported more than once.
+                if operator.registry.slots().remove(&install.name()).is_some() {
+                    operator.deleted(&install);
+                }
+            }
         }
         operator.changed.send_replace(());
     }
@@ -147,7 +151,7 @@ pub(crate) async fn watch(operator: &Arc<Operator>) {
 
 /// No new worker starts before every install of the batch has its claims, so incumbents keep their tools.
 fn apply(operator: &Arc<Operator>, installs: Vec<Install>) {
-    let (mut slots, mut workers) = (operator.registry.slots(), Vec::new());
+    let (mut slots, mut workers, claims) = (operator.registry.slots(), Vec::new(), &operator.engine.claims);
     for install in installs {
         let name = install.name();
         let known = slots.get(&name).map(|slot| slot.entry.borrow().clone());
@@ -157,19 +161,38 @@ fn apply(operator: &Arc<Operator>, installs: Vec<Install>) {
         {
             continue;
         }
-        if known.is_none() {
-            operator.engine.claims.settle(&name, &install.status);
-        }
+        let was_ours = known.as_ref().is_some_and(|known| known.is_ours);
         let entry = operator.entry(install, known);
-        operator.engine.claims.expect(&entry.intent);
-        related::watch_for(operator, &entry.intent);
+        if operator.shard.owns(&entry.install.metadata) {
+            related::watch_for(operator, &entry.intent);
+        }
+        let claim = |Entry { install, intent, is_ours, .. }: &Entry| {
+            if !(was_ours && *is_ours) {
+                claims.observe(intent, &install.status, install.generation());
+            }
+            if *is_ours {
+                claims.expect(intent);
+            }
+        };
         match slots.get(&name) {
-            Some(slot) => drop(slot.entry.send_replace(entry)),
+            Some(slot) => slot.entry.send_modify(|old| {
+                claim(&entry);
+                *old = entry;
+            }),
             None => {
+                claim(&entry);
                 let slot = Slot { entry: watch::Sender::new(entry), wake: Arc::default() };
                 workers.push((name.clone(), slot.entry.subscribe(), slot.wake.clone()));
-                slots.insert(name, slot);
+                slots.insert(name.clone(), slot);
             }
+        }
+        // Another process may have given out a tool at the same moment as this one.
+        if !was_ours && operator.registry.is_synced() {
+            claims
+                .outranked_by(&name)
+                .iter()
+                .filter_map(|it| slots.get(it))
+                .for_each(|it| it.entry.send_modify(|_| {}));
         }
     }
     for (name, entry, wake) in workers {
@@ -178,7 +201,7 @@ fn apply(operator: &Arc<Operator>, installs: Vec<Install>) {
             worker::run(&shared, entry, &wake).await;
             if shared.registry.get(&name).is_none() {
                 shared.engine.claims.settle(&name, &Status::default());
-                tracing::info!(install = %name, "deleted");
+                tracing::debug!(install = %name, "deleted");
             }
         });
     }

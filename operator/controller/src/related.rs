@@ -10,9 +10,10 @@ use kube::api::ApiResource;
 use plugate_engine::{Intent, ObjectName, Surroundings};
 
 use crate::Operator;
-use crate::cluster::{self, Change};
+use crate::health::Need;
 use crate::object::Named;
 use crate::registry::Entry;
+use crate::watcher::Change;
 
 /// Every read asks the API server: no Secret's data is ever cached.
 impl Surroundings for Operator {
@@ -30,7 +31,7 @@ impl Surroundings for Operator {
 #[derive(Default)]
 pub(crate) struct Watches(Mutex<HashSet<ApiResource>>);
 
-fn source_object(intent: &Intent) -> Option<&ObjectName> {
+pub(crate) fn source_object(intent: &Intent) -> Option<&ObjectName> {
     intent.wanted.as_ref().ok()?.object.as_ref()
 }
 
@@ -44,19 +45,21 @@ pub(crate) fn watch_for(operator: &Arc<Operator>, intent: &Intent) {
 }
 
 async fn watch(operator: &Operator, kind: ApiResource) {
-    let mut changes = cluster::changes(Api::<Named>::all_with(operator.client.clone(), &kind));
+    let mut changes = operator.changes(operator.scope(), Need::Never, |namespace| match namespace {
+        Some(namespace) => Api::<Named>::namespaced_with(operator.client.clone(), namespace, &kind),
+        None => Api::all_with(operator.client.clone(), &kind),
+    });
     while let Some(change) = changes.next().await {
-        let changed = match change {
-            Change::Applied(object) | Change::Deleted(object) => Some(object.metadata),
-            // A new list does not say which ones changed while nobody watched.
-            Change::All(_) => None,
-        };
-        operator.registry.wake_where(|Entry { install, intent, .. }| {
+        operator.registry.wake_where(|Entry { install, intent, is_ours, .. }| {
             let is_changed = |object: &ObjectName| {
-                let is_this = |it: &kube::api::ObjectMeta| {
-                    it.name.as_ref() == Some(&object.name) && it.namespace == install.metadata.namespace
+                let is_this = match &change {
+                    Change::Applied(Named { metadata }) | Change::Deleted(Named { metadata }) => {
+                        metadata.name.as_ref() == Some(&object.name) && metadata.namespace == install.metadata.namespace
+                    }
+                    // A new list does not say which ones changed while nobody watched.
+                    Change::Listed(listing) => listing.covers(&intent.install.namespace),
                 };
-                changed.as_ref().is_none_or(is_this) && object.kind == kind
+                *is_ours && is_this && object.kind == kind
             };
             // One that is not judged yet may be failing with the old Secret at this moment.
             let may_be_failing = || install.status.is_retrying() || !install.status.has_judged(install.generation());

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use crate::cluster::Unwritten;
 use crate::object::Install;
 use crate::registry::Entry;
-use crate::{Operator, schedule};
+use crate::{Operator, related, schedule, standby};
 
 /// After this long, a status says that a new spec is being fetched. Faster work costs only one write.
 const SLOW: Duration = Duration::from_secs(2);
@@ -33,6 +33,15 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
     let mut freed = operator.engine.claims.freed();
     let mut failures = 0;
     loop {
+        if !latest.borrow().is_ours {
+            if operator.stop.run_until_cancelled(standby::run(operator, &mut latest, wake)).await != Some(true) {
+                return;
+            }
+            let entry = latest.borrow().clone();
+            operator.registry.mark_lost(&entry.intent.install, None);
+            // A ConfigMap or a Flux source may have changed while nobody led.
+            poll_at = if related::source_object(&entry.intent).is_some() { Instant::now() } else { next_poll(&entry) };
+        }
         if operator.stop.run_until_cancelled(rules_are_known(&mut latest)).await != Some(true) {
             return;
         }
@@ -40,15 +49,18 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         let turn = OptionFuture::from((poll_at > Instant::now()).then(|| operator.turns.acquire()));
         let Some(turn) = operator.stop.run_until_cancelled(turn).await else { return };
         let entry = latest.borrow_and_update().clone();
-        if entry.intent.rules.is_unread() {
+        if entry.intent.rules.is_unread() || !entry.is_ours {
             continue;
         }
         freed.mark_unchanged();
-        let is_due = poll_at <= Instant::now();
+        let started = Instant::now();
+        let is_due = poll_at <= started;
         // The state of a reconcile is large, and most tasks are asleep most of the time.
         let outcome =
             Box::pin(reconcile(operator, &entry, is_due.then_some(poll_at), latest.clone(), turn.and_then(Result::ok)))
                 .await;
+
+        operator.metrics.reconciled(outcome_of(&outcome), started.elapsed());
 
         // An edit may have shortened the interval.
         poll_at = if is_due && outcome.is_ok() { next_poll(&entry) } else { poll_at.min(next_poll(&entry)) };
@@ -57,6 +69,9 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         let mut again =
             if failures > 0 { Instant::now() + schedule::backoff(failures, entry.intent.interval) } else { poll_at };
         again = status.and_then(end_of_grace).map_or(again, |end| end.min(again));
+        if status.is_some_and(|status| operator.engine.claims.must_yield(&entry.intent.install, status)) {
+            again = Instant::now();
+        }
         let waits_for_tool = status.is_some_and(|status| status.has_reason(Reason::ToolClash));
         drop((outcome, entry));
         tokio::select! {
@@ -70,6 +85,16 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
             _ = freed.changed(), if waits_for_tool => {}
             () = sleep_until(again) => {}
         }
+    }
+}
+
+fn outcome_of(outcome: &Result<Arc<Install>, Unwritten>) -> &'static str {
+    match outcome {
+        Ok(install) if install.status.is_retrying() => "retrying",
+        Ok(install) if install.status.has_reason(Reason::Installed) => "ready",
+        Ok(_) => "stalled",
+        Err(Unwritten::Outdated) => "superseded",
+        Err(Unwritten::Failed) => "unwritten",
     }
 }
 
@@ -90,7 +115,10 @@ async fn reconcile(
     mut turn: Option<SemaphorePermit<'_>>,
 ) -> Result<Arc<Install>, Unwritten> {
     let Entry { install, intent, .. } = entry;
-    let (generation, status) = (install.generation(), &install.status);
+    // Where two shards gave out one tool, the later by name starts over as if it had never been installed.
+    let yielded = operator.engine.claims.must_yield(&intent.install, &install.status);
+    let yielded = yielded.then(|| Box::new(Status { installed: None, withheld: None, ..install.status.clone() }));
+    let (generation, status) = (install.generation(), yielded.as_deref().unwrap_or(&install.status));
     let is_requested =
         install.requested_at().is_some_and(|token| Some(token) != status.last_handled_reconcile_at.as_ref());
     let is_new = !status.has_judged(generation);
@@ -155,12 +183,13 @@ async fn is_revoked(operator: &Operator, entry: &Entry) -> bool {
     matches!(operator.served(entry).await, Err(Barred::Denied(_)))
 }
 
-/// Ends when the install is deleted, asks for something else, or is denied by new rules.
+/// Ends when the install is deleted, asks for something else, is denied by new rules, or is another's.
 ///
 /// Other new rules wait for the next reconcile. The server holds them against whatever this one installs.
 async fn superseded(operator: &Operator, latest: &mut watch::Receiver<Entry>, Entry { install, intent, .. }: &Entry) {
-    let differs =
-        |new: &Entry| !new.install.has_spec_of(install) || new.install.requested_at() != install.requested_at();
+    let differs = |new: &Entry| {
+        !new.is_ours || !new.install.has_spec_of(install) || new.install.requested_at() != install.requested_at()
+    };
     let mut rules = intent.rules.clone();
     loop {
         let new = latest.wait_for(|new| differs(new) || new.intent.rules != rules).await.map(|new| new.clone());
@@ -179,6 +208,7 @@ async fn write(operator: &Operator, basis: Arc<Install>, status: Status) -> Resu
     let written = Arc::new(operator.write(&basis, status).await?);
     operator.registry.wrote(&basis, written.clone());
     operator.changed.send_replace(());
-    operator.events.report(&basis.status, &written);
+    let is_audited = operator.audit.written(&basis.status, &written);
+    operator.events.report(&basis.status, &written, is_audited);
     Ok(written)
 }

@@ -1,4 +1,7 @@
 //! Which install owns each tool ID of a namespace: the incumbent, else the first by name.
+//!
+//! Each shard decides for its own installs, and learns of the others' from their statuses. Two may therefore give
+//! out one tool at the same moment. Both then see both statuses, and the install that is later by name yields.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
@@ -55,6 +58,32 @@ impl Claims {
             });
             self.freed.send_replace(());
         }
+    }
+
+    /// For an install that another process reconciles, or did until now.
+    pub fn observe(&self, intent: &Intent, status: &Status, generation: i64) {
+        self.settle(&intent.install, status);
+        if !status.has_judged(generation) {
+            self.expect(intent);
+        }
+    }
+
+    /// Whether `status` holds a tool that an install earlier by name holds too.
+    pub fn must_yield(&self, install: &NamespacedName, status: &Status) -> bool {
+        let Some(own) = status.kept().filter(|installed| !installed.tools.is_empty()) else { return false };
+        let namespaces = self.namespaces.borrow();
+        let mut earlier =
+            namespaces.get(&install.namespace).into_iter().flat_map(|it| it.range(..install.name.clone()));
+        earlier.any(|(_, claim)| own.tools.iter().any(|tool| claim.tools.contains(tool)))
+    }
+
+    /// Those that must yield to `install`.
+    pub fn outranked_by(&self, install: &NamespacedName) -> Vec<NamespacedName> {
+        let namespaces = self.namespaces.borrow();
+        let Some(claims) = namespaces.get(&install.namespace) else { return Vec::new() };
+        let Some(own) = claims.get(&install.name).filter(|own| !own.tools.is_empty()) else { return Vec::new() };
+        let later = claims.range(install.name.clone()..).skip(1).filter(|(_, it)| !it.tools.is_disjoint(&own.tools));
+        later.map(|(name, _)| NamespacedName { name: name.clone(), ..install.clone() }).collect()
     }
 
     /// Changes whenever any install gives up a tool.

@@ -37,8 +37,8 @@ pub(crate) struct Derived {
 impl Default for Derived {
     fn default() -> Self {
         Self {
-            narrowed: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
-            zipped: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            narrowed: Cache::builder().name("parts").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            zipped: Cache::builder().name("zips").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
         }
     }
 }

@@ -18,6 +18,7 @@ pub mod policy;
 mod reading;
 mod refusal;
 pub mod serving;
+mod timing;
 mod view;
 
 pub use address::{Folders, ObjectName};

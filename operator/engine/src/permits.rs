@@ -4,7 +4,7 @@ use moka::future::Cache;
 use plugate_api::{Installed, Reason, Status};
 use plugate_core::Digest;
 
-use crate::pipeline::{ENTRIES, IDLE};
+use crate::pipeline::{ENTRIES, IDLE, once};
 use crate::policy::{Barred, Rules, commits};
 use crate::{Engine, Failure, Intent};
 
@@ -13,7 +13,7 @@ pub(crate) struct Verdicts(Cache<[Option<Digest>; 4], Result<(), Barred>>);
 
 impl Default for Verdicts {
     fn default() -> Self {
-        Self(Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build())
+        Self(Cache::builder().name("verdicts").max_capacity(ENTRIES).time_to_idle(IDLE).build())
     }
 }
 
@@ -43,7 +43,7 @@ impl Engine {
                     lasting => Ok(lasting),
                 }
             };
-            self.verdicts.0.try_get_with(key, Box::pin(check)).await.map_err(std::sync::Arc::unwrap_or_clone)??;
+            once(&self.verdicts.0, key, Box::pin(check)).await??;
         }
         for commit in if rules.limit_sources() { commits(&installed.snapshot) } else { Vec::new() } {
             match status.is_reachable(&commit) {

@@ -5,16 +5,19 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use moka::future::Cache;
-use plugate_api::{Artifact, Pins, Reason, Referral, Snapshot, Status};
+use plugate_api::{Artifact, Installed, Pins, Reason, Referral, Snapshot, Status};
 use plugate_core::{Digest, Target};
-use plugate_sources::Location;
+pub(crate) use plugate_sources::cache_use::once;
+use plugate_sources::{Location, Revision};
 use plugate_store::{Key, Store, Stored};
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 
 use crate::decide::{Facts, Fetched, Need, decide};
 use crate::derived::Derived;
 use crate::fetch::Locked;
 use crate::permits::Verdicts;
+use crate::timing::FetchTimes;
 use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, view};
 
 const READINGS_BYTES: u64 = 32 << 20;
@@ -48,6 +51,7 @@ struct Content {
 pub struct Engine {
     pub claims: Claims,
     pub store: Store,
+    pub fetches: FetchTimes,
     /// Starts every artifact's URL.
     pub base_url: String,
     pub(crate) derived: Derived,
@@ -66,12 +70,18 @@ impl Engine {
         Self {
             claims: Claims::default(),
             store,
+            fetches: FetchTimes::default(),
             derived: Derived::default(),
             verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
-            contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
-            readings: Cache::builder().max_capacity(READINGS_BYTES).weigher(weigh).time_to_idle(IDLE).build(),
-            artifacts: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            contents: Cache::builder().name("trees").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            readings: Cache::builder()
+                .name("readings")
+                .max_capacity(READINGS_BYTES)
+                .weigher(weigh)
+                .time_to_idle(IDLE)
+                .build(),
+            artifacts: Cache::builder().name("artifacts").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))),
         }
     }
@@ -88,7 +98,7 @@ impl Engine {
         let mut decision = loop {
             match decide(intent, status, &facts) {
                 Ok(decision) => break decision,
-                Err(Need::Head) => facts.head = Some(async { job.visit()?.head().await }.await),
+                Err(Need::Head) => facts.head = Some(async { self.head(job.visit()?).await }.await),
                 Err(Need::Repin(pins)) => {
                     let outcome = async { job.visit()?.repin(&pins).await }.await;
                     facts.repinned.insert(pins, outcome);
@@ -99,7 +109,7 @@ impl Engine {
                 }
                 Err(Need::Probe(content)) => drop(facts.probed.insert(content, self.probe(content, &job).await)),
                 Err(Need::Fetch(snapshot)) => {
-                    let outcome = self.fetch(&snapshot, &job).await;
+                    let outcome = async { self.fetch(&snapshot, intent, job.visit()?).await }.await;
                     facts.learn_fetch(*snapshot, outcome);
                 }
                 // If the store is failing, the fetch that follows says so.
@@ -116,19 +126,49 @@ impl Engine {
         conditions::status(decision, status, job.generation, Timestamp::now())
     }
 
-    async fn fetch(&self, snapshot: &Snapshot, job: &Job<'_>) -> Result<Fetched, Failure> {
-        let visit = job.visit()?;
+    /// Puts back what the store has lost of `installed`. It decides nothing and claims nothing, so any process may.
+    pub async fn restore(&self, intent: &Intent, installed: &Installed, visit: &Visit<'_>) -> Result<(), Failure> {
+        let Some(content) = installed.snapshot.content else { return Ok(()) };
+        let unavailable = |cause: &str| Failure::new(Reason::RevisionUnavailable, cause);
+        // Reading it is what finds a damaged one, and removes it.
+        if self.with_tree(content, |_, _| Ok(())).await.is_err() {
+            if intent.suspend || intent.rules.on_spec(intent).is_err() {
+                return Err(unavailable("it is suspended or denied, so nothing is fetched"));
+            }
+            let fetched = self.fetch(&installed.snapshot, intent, visit).await;
+            if fetched.map_err(|failure| unavailable(&failure.message))?.reading.content != content {
+                return Err(unavailable("the source now gives other files than were locked"));
+            }
+        }
+        // Under another recipe the artifacts would be others than the status names.
+        if installed.recipe == intent.recipe {
+            self.pack(content, intent).await.map_err(|failure| Failure::new(Reason::StorageFailed, failure.message))?;
+        }
+        Ok(())
+    }
+
+    async fn head(&self, visit: &Visit<'_>) -> Result<Revision, Failure> {
+        let started = Instant::now();
+        let head = visit.head().await;
+        self.fetches.ended("resolve", started, &head);
+        head
+    }
+
+    async fn fetch(&self, snapshot: &Snapshot, intent: &Intent, visit: &Visit<'_>) -> Result<Fetched, Failure> {
         let opened = visit.open(&snapshot.source).await?;
-        let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), job.intent.recipe);
+        let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), intent.recipe);
         if let Some(Content { id, .. }) = self.contents.get(&key).await
             && !self.keep([Key::Tree(id)]).await
         {
             self.contents.invalidate(&key).await;
         }
         let fetch = async {
-            let Locked { tree, pins, entry } = visit.tree(&opened, snapshot).await?;
+            let started = Instant::now();
+            let locked = visit.tree(&opened, snapshot).await;
+            self.fetches.ended("download", started, &locked);
+            let Locked { tree, pins, entry } = locked?;
             let notices = view::notices(&tree.notices);
-            Ok(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, entry, notices })
+            Ok::<_, Failure>(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, entry, notices })
         };
         let Content { id, pins, entry, notices } = once(&self.contents, key.clone(), fetch).await?;
         // What was resolved just now is no answer for whoever asks later, and a registry may delete an entry.
@@ -137,7 +177,7 @@ impl Engine {
         if is_passing || pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
             self.contents.invalidate(&key).await;
         }
-        Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, entry, notices })
+        Ok(Fetched { reading: self.recall(id, intent).await?, pins, entry, notices })
     }
 
     async fn probe(&self, content: Digest, job: &Job<'_>) -> Result<(), Failure> {
@@ -155,6 +195,10 @@ impl Engine {
 
     async fn build(&self, content: Digest, intent: &Intent) -> Result<Vec<Artifact>, Failure> {
         self.claims.take(&intent.install, &self.recall(content, intent).await?.convertible()?.tools).await?;
+        self.pack(content, intent).await
+    }
+
+    async fn pack(&self, content: Digest, intent: &Intent) -> Result<Vec<Artifact>, Failure> {
         let work = (content, intent.recipe);
         if let Some(stored) = self.artifacts.get(&work).await
             && !self.keep(stored.iter().map(|(_, stored)| Key::Artifact(stored.digest))).await
@@ -216,19 +260,6 @@ impl<'a> Job<'a> {
     fn visit(&self) -> Result<&'a Visit<'a>, Failure> {
         self.visit.ok_or_else(|| Failure::new(Reason::Progressing, "fetching from the source"))
     }
-}
-
-/// Runs `work` unless its result is there or on its way. A failure is not kept.
-pub(crate) async fn once<K, V>(
-    cache: &Cache<K, V>,
-    key: K,
-    work: impl Future<Output = Result<V, Failure>>,
-) -> Result<V, Failure>
-where
-    K: std::hash::Hash + Eq + Send + Sync + 'static,
-    V: Clone + Send + Sync + 'static,
-{
-    cache.try_get_with(key, work).await.map_err(Arc::unwrap_or_clone)
 }
 
 fn lost(content: Digest) -> Failure {

@@ -34,6 +34,12 @@ pub(crate) fn standing(
     }
 }
 
+/// Whether policy needs to know if a commit of what is installed is on a branch, and no status says so yet.
+pub fn awaits_trace(intent: &crate::Intent, status: &Status) -> bool {
+    let installed = status.installed.iter().filter(|_| intent.rules.limit_sources());
+    installed.flat_map(|it| crate::policy::commits(&it.snapshot)).any(|commit| status.is_reachable(&commit).is_none())
+}
+
 /// What may be downloaded at `now`. It needs neither the network nor the store, and it does not wait
 /// for the status to catch up with a spec that was edited at `changed`.
 pub fn served<'a>(

@@ -4,6 +4,7 @@
 //! and every source that has folders and links goes through the one walker in `walk`.
 
 mod archive;
+pub mod cache_use;
 mod credentials;
 mod error;
 mod folder;

@@ -31,7 +31,7 @@ pub(super) async fn download(
 ) -> Result<Response, Refusal> {
     let token = Token::bearer(&headers)?;
     let install = NamespacedName::checked(namespace, name).ok_or(Refusal::NotServed)?;
-    shared.access.check(token, &install.namespace, Some(&install.name)).await?;
+    shared.admit(token, &install.namespace, Some(&install.name)).await?;
     let (target, digest) = target.parse().ok().zip(digest_in(&file, ".tar.gz")).ok_or(Refusal::NotServed)?;
     let artifact = lawful(&shared.operator, &install, target, digest).await?;
     send(&shared.operator, &install, Key::Artifact(digest), artifact.size.cast_unsigned()).await

@@ -1,39 +1,42 @@
-//! The HTTP listener: health checks, artifacts and sets.
+//! The HTTP listeners: one for artifacts and sets, and one for metrics. Both answer health checks.
 
 mod access;
 mod artifacts;
+pub(crate) mod probes;
 mod refusal;
 mod sets;
+mod tls;
 
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::State;
-use axum::http::StatusCode;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
 use axum::routing::get;
-use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
+use axum_server::tls_rustls::RustlsAcceptor;
 use axum_server::{Handle, Server};
+use futures::TryStreamExt;
 use hyper_util::rt::TokioTimer;
+use tokio_util::sync::CancellationToken;
 
-use self::access::Access;
+use self::access::{Access, Token};
+use self::refusal::Refusal;
+use self::tls::Identity;
+pub use self::tls::Tls;
 use crate::{DRAIN, Error, Operator};
 
 /// An idle connection may not be held open for ever.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// PEM files.
-pub struct Tls {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
-}
-
 pub(crate) struct Listener {
     server: Server<SocketAddr>,
     address: SocketAddr,
-    tls: Option<RustlsConfig>,
+    flag: &'static str,
+    tls: Option<Identity>,
 }
 
 struct Shared {
@@ -41,53 +44,82 @@ struct Shared {
     access: Access,
 }
 
+impl Shared {
+    /// Whether this replica can answer for the namespace, and the caller may ask. Returns who that is.
+    async fn admit(&self, token: Token<'_>, namespace: &str, name: Option<&str>) -> Result<String, Refusal> {
+        // A load balancer notices late that a replica is not ready, and an open connection never does.
+        self.operator.health.current().map_err(Refusal::Unavailable)?;
+        let caller = self.access.check(token, namespace, name).await?;
+        if self.operator.scope().covers(namespace) { Ok(caller) } else { Err(Refusal::Unwatched) }
+    }
+}
+
 impl Listener {
-    pub async fn bind(address: SocketAddr, tls: Option<Tls>) -> Result<Self, Error> {
+    /// `flag` is the one that gave the address.
+    pub async fn bind(address: SocketAddr, flag: &'static str, tls: Option<Tls>) -> Result<Self, Error> {
         let tls = match tls {
-            Some(Tls { certificate, key }) => {
-                Some(RustlsConfig::from_pem_file(certificate, key).await.map_err(Error::Tls)?)
-            }
+            Some(files) => Some(files.load().await.map_err(Error::Tls)?),
             None => None,
         };
         let bind = || {
             let listener = TcpListener::bind(address)?;
             listener.set_nonblocking(true)?;
-            Ok(Self { address: listener.local_addr()?, server: axum_server::from_tcp(listener)?, tls })
+            Ok(Self { address: listener.local_addr()?, server: axum_server::from_tcp(listener)?, flag, tls })
         };
-        bind().map_err(|error| Error::Listen(address, error))
+        bind().map_err(|error| Error::Listen(address, error, flag))
     }
 
     pub fn url(&self) -> String {
         format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
     }
 
-    pub async fn serve(self, operator: Arc<Operator>) -> Result<(), Error> {
-        let (handle, stop) = (Handle::new(), operator.stop.clone());
+    pub async fn serve(self, routes: Router, stop: CancellationToken) -> Result<(), Error> {
+        let (handle, routes) = (Handle::new(), routes.into_make_service());
         let mut server = self.server.handle(handle.clone()).acceptor(axum_server::accept::NoDelayAcceptor);
         server.http_builder().http1().timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+        let stopped = stop.clone().cancelled_owned();
         tokio::spawn(async move {
-            stop.cancelled().await;
+            stopped.await;
             handle.graceful_shutdown(Some(DRAIN));
         });
-        let routes = Router::new()
-            .route("/healthz", get("ok\n"))
-            .route("/readyz", get(ready))
-            .route("/artifacts/{namespace}/{name}/{target}/{file}", get(artifacts::download))
-            .route("/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
-            .route("/t/{token}/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
-            .with_state(Arc::new(Shared { access: Access::new(operator.client.clone()), operator }))
-            .into_make_service();
         let served = match self.tls {
-            Some(tls) => server.map(|plain| RustlsAcceptor::new(tls).acceptor(plain)).serve(routes).await,
+            Some(tls) => {
+                let acceptor = RustlsAcceptor::new(tls.config.clone());
+                tokio::spawn(stop.run_until_cancelled_owned(tls.keep_fresh()));
+                server.map(|plain| acceptor.acceptor(plain)).serve(routes).await
+            }
             None => server.serve(routes).await,
         };
-        served.map_err(|error| Error::Listen(self.address, error))
+        served.map_err(|error| Error::Listen(self.address, error, self.flag))
     }
 }
 
-async fn ready(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
-    match shared.operator.registry.is_synced() && shared.operator.policies.borrow().is_some() {
-        true => (StatusCode::OK, "ok\n"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "the PluginInstalls and PluginPolicies are not listed yet\n"),
+pub(crate) fn routes(operator: &Arc<Operator>) -> Router {
+    Router::new()
+        .route("/artifacts/{namespace}/{name}/{target}/{file}", get(artifacts::download))
+        .route("/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
+        .route("/t/{token}/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
+        .route_layer(from_fn_with_state(operator.clone(), count))
+        .with_state(Arc::new(Shared { access: Access::new(operator.clone()), operator: operator.clone() }))
+        .merge(probes::health(operator))
+}
+
+async fn count(State(operator): State<Arc<Operator>>, request: Request, next: Next) -> Response {
+    let route = if request.uri().path().starts_with("/artifacts/") { "artifacts" } else { "sets" };
+    let response = next.run(request).await;
+    operator.metrics.answered(route, response.status().as_u16());
+    let sent = operator.metrics.served_bytes.clone();
+    match response.body().size_hint().exact() {
+        _ if !response.status().is_success() => response,
+        Some(bytes) => {
+            sent.inc_by(bytes);
+            response
+        }
+        // An archive is counted as it goes, since its download may be broken off.
+        None => response.map(|body| {
+            Body::from_stream(body.into_data_stream().inspect_ok(move |chunk| {
+                sent.inc_by(chunk.len() as u64);
+            }))
+        }),
     }
 }

@@ -11,6 +11,7 @@ pub(super) enum Refusal {
     Forbidden,
     NotServed,
     NoSuchSet,
+    Unwatched,
     Unavailable(String),
 }
 
@@ -26,6 +27,10 @@ impl IntoResponse for Refusal {
             }
             Self::NotServed => {
                 (StatusCode::NOT_FOUND, "this is not served; see the PluginInstall's status\n").into_response()
+            }
+            Self::Unwatched => {
+                (StatusCode::NOT_FOUND, "this operator does not watch that namespace; see its --namespace\n")
+                    .into_response()
             }
             // A client withdraws everything on this answer, so it must differ from any proxy's 404.
             Self::NoSuchSet => {

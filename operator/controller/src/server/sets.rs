@@ -20,6 +20,7 @@ use super::Shared;
 use super::access::Token;
 use super::artifacts::{digest_in, rebuild, send};
 use super::refusal::Refusal;
+use crate::metrics::Client;
 use crate::sets::{self, Delivery, Member};
 
 const LONGEST_WAIT: u64 = 60;
@@ -72,9 +73,14 @@ pub(super) async fn get(
 impl Request<'_> {
     /// Access and the serving law, both as they are now.
     async fn delivery(&self) -> Result<Delivery, Refusal> {
-        self.shared.access.check(self.token, &self.set.namespace, None).await?;
+        self.delivery_to().await.map(|(_, delivery)| delivery)
+    }
+
+    /// The same, with the caller's name.
+    async fn delivery_to(&self) -> Result<(String, Delivery), Refusal> {
+        let caller = self.shared.admit(self.token, &self.set.namespace, None).await?;
         match sets::deliver(&self.shared.operator, &self.set).await {
-            Ok(Some(delivery)) => Ok(delivery),
+            Ok(Some(delivery)) => Ok((caller, delivery)),
             Ok(None) => Err(Refusal::NoSuchSet),
             Err(failure) => Err(Refusal::Unavailable(failure.message)),
         }
@@ -84,12 +90,14 @@ impl Request<'_> {
         let (operator, deadline) = (&self.shared.operator, Instant::now() + wait);
         let mut changed = operator.changed.subscribe();
         loop {
-            let index = json!(self.delivery().await?.index(&self.set, self.target));
+            let (name, index) = self.delivery_to().await.map(|(name, it)| (name, it.index(&self.set, self.target)))?;
+            let (revision, index) = (index.revision, json!(index));
             let tag = format!("\"{}\"", Digest::of_json(&index).hex());
             // A proxy that compresses marks the tag as weak.
             if known.is_none_or(|known| known.trim_start_matches("W/") != tag) {
                 return Ok(([(ETAG, tag)], document(&index)).into_response());
             }
+            operator.metrics.clients.holds(Client { set: self.set.clone(), target: self.target, name }, revision);
             let change = operator.stop.run_until_cancelled(timeout_at(deadline, sets::next_change(&mut changed))).await;
             if !matches!(change, Some(Ok(()))) {
                 return Ok((StatusCode::NOT_MODIFIED, [(ETAG, tag)]).into_response());

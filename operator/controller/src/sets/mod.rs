@@ -39,10 +39,15 @@ impl Sets {
     pub fn new(registry: Option<ImageRegistry>) -> Self {
         Self { registry, ..Self::default() }
     }
+
+    /// Those of every shard.
+    pub fn all(&self) -> Vec<Arc<Set>> {
+        self.sets.borrow().iter().flat_map(|sets| sets.values().cloned()).collect()
+    }
 }
 
 pub(crate) async fn run(operator: &Operator) {
-    let (client, sets) = (&operator.client, &operator.sets);
+    let sets = &operator.sets;
     let namespaces = async {
         let imports = |set: &Arc<Set>| set.spec.as_ref().is_ok_and(|spec| !spec.imports.is_empty());
         let _ =
@@ -50,7 +55,8 @@ pub(crate) async fn run(operator: &Operator) {
         operator.namespaces.want();
     };
     let images = OptionFuture::from(sets.registry.as_ref().map(|registry| publishing::run(operator, registry)));
-    tokio::join!(images, follow(operator, Api::all(client.clone()), &sets.sets), namespaces, report::run(operator));
+    let reports = operator.in_each_term(|| report::run(operator));
+    tokio::join!(images, follow(operator, operator.own_changes(), &sets.sets), namespaces, reports);
 }
 
 /// Ends some time after anything has happened that may change a set.

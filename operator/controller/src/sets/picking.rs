@@ -52,7 +52,7 @@ pub(super) fn pick<'a>(
         }
         let matching =
             named.filter(|entry| selector.matches(entry.install.labels()) && seen.insert(entry.intent.install.clone()));
-        picked.extend(matching.map(|entry| Ok(Picked { entry: entry.clone(), parts: parts.as_deref() })));
+        picked.extend(matching.map(|entry| Ok(Picked { entry: entry.clone().with_loss(), parts: parts.as_deref() })));
     }
     Ok(picked)
 }

@@ -1,8 +1,8 @@
 //! Keeping each set's images in step with what it delivers. A slow registry delays no status.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 use plugate_api::{Condition, ConditionStatus, ConditionType, Reason, SetImage, SetStatus};
@@ -14,6 +14,8 @@ use crate::Operator;
 
 const AT_ONCE: usize = 4;
 const RETRY: Duration = Duration::from_secs(10);
+/// How long a follower remembers a deleted set, in case the leader does not live to empty its images.
+const INHERITED: Duration = Duration::from_secs(60 * 60);
 
 /// What the registry holds of one set.
 #[derive(Clone, Default, PartialEq)]
@@ -57,17 +59,31 @@ impl Publications {
 
 pub(super) async fn run(operator: &Operator, registry: &ImageRegistry) {
     let (mut changed, publications) = (operator.changed.subscribe(), &operator.sets.publications);
+    let mut gone_since = HashMap::new();
     loop {
-        // A restart goes on from the statuses. A deleted set stays known until its images are emptied.
-        for (name, set) in operator.sets.sets.borrow().iter().flatten() {
-            publications
-                .all()
-                .entry(name.clone())
-                .or_insert_with(|| Published { images: set.status.images.clone(), has_failed: false });
+        // A new leader goes on from the statuses. A deleted set stays known until its images are emptied.
+        let mut gone: HashSet<_> = publications.all().keys().cloned().collect();
+        for set in operator.sets.all() {
+            gone.remove(&set.name());
+            let (name, reported) = (set.name(), Published { images: set.status.images.clone(), has_failed: false });
+            if operator.reconciles(&set.metadata) {
+                publications.all().entry(name).or_insert(reported);
+            } else if operator.shard.owns(&set.metadata) {
+                publications.all().insert(name, reported);
+            } else {
+                publications.all().remove(&name);
+            }
         }
         let known = publications.all().clone();
         let publish = |(name, before)| publish(operator, registry, name, before);
-        let settled: Vec<_> = stream::iter(known).map(publish).buffer_unordered(AT_ONCE).collect().await;
+        let settled = operator.as_leader(stream::iter(known).map(publish).buffer_unordered(AT_ONCE).collect()).await;
+        gone_since.retain(|name, _| gone.contains(name));
+        for name in gone.into_iter().filter(|_| settled.is_none()) {
+            if gone_since.entry(name.clone()).or_insert_with(Instant::now).elapsed() > INHERITED {
+                publications.all().remove(&name);
+            }
+        }
+        let settled: Vec<_> = settled.unwrap_or_default();
         tokio::select! {
             () = next_change(&mut changed), if !settled.contains(&false) => {}
             // In a busy cluster, going by changes would hammer a failing registry.

@@ -21,7 +21,8 @@ const SECRETS: usize = 100;
 pub(super) async fn run(operator: &Operator) {
     let mut changed = operator.changed.subscribe();
     loop {
-        let sets: Vec<_> = operator.sets.sets.borrow().iter().flat_map(|sets| sets.values().cloned()).collect();
+        let mut sets = operator.sets.all();
+        sets.retain(|set| operator.shard.owns(&set.metadata));
         let settled = join_all(sets.iter().map(|set| report(operator, set))).await;
         tokio::select! {
             () = next_change(&mut changed) => {}

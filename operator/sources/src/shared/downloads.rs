@@ -7,9 +7,9 @@ use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 
 use super::Key;
-use crate::Error;
 use crate::limits::MIB;
 use crate::workers::detached;
+use crate::{Error, cache_use};
 
 /// Each download counts as whole MiB, so this bounds their number too.
 const LEAST_MIB: u64 = 1024;
@@ -27,6 +27,7 @@ impl<K: Key, T: Send + Sync + 'static> Downloads<K, T> {
     pub fn new(room: u64, bytes: fn(&T) -> u64) -> Self {
         // The default policy may turn a new entry away, and a new entry is about to be asked for again.
         let cache = Cache::builder()
+            .name("downloads")
             .eviction_policy(EvictionPolicy::lru())
             .weigher(move |_, kept: &Arc<T>| bytes(kept).div_ceil(MIB).max(1).try_into().unwrap_or(u32::MAX))
             .max_capacity(LEAST_MIB.max(room / MIB))
@@ -43,7 +44,7 @@ impl<K: Key, T: Send + Sync + 'static> Downloads<K, T> {
     ) -> impl Future<Output = Result<Arc<T>, Error>> {
         // Boxed at once, since the cache's own futures hold several copies of what they are given.
         let (cache, fetch) = (Arc::clone(self.swept()), Box::pin(fetch));
-        detached(async move { cache.try_get_with(key, fetch).await.map_err(Arc::unwrap_or_clone) })
+        detached(async move { cache_use::once(&cache, key, fetch).await })
     }
 
     fn swept(&self) -> &Arc<Cache<K, Arc<T>>> {

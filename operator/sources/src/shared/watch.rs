@@ -8,11 +8,12 @@ use moka::policy::EvictionPolicy;
 use tokio::time::{Instant, sleep_until};
 
 use super::Key;
-use crate::Error;
 use crate::workers::detached;
+use crate::{Error, cache_use};
 
 /// The least time between the starts of two listings. Callers that arrive meanwhile share the second.
 const SPACING: Duration = Duration::from_millis(250);
+const LISTINGS: &str = "listings";
 
 pub(crate) struct Watches<K, T>(Cache<K, Arc<Watch<T>>>);
 
@@ -65,20 +66,22 @@ impl<T: Clone> Watch<T> {
     /// Awaits `list` only if no listing is recent enough.
     async fn since(&self, not_before: Instant, list: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         let asked = Instant::now();
-        if let Some(outcome) = self.known(not_before, asked) {
+        let known = || self.known(not_before, asked).inspect(|_| cache_use::count(Some(LISTINGS), true));
+        if let Some(outcome) = known() {
             return outcome;
         }
         if not_before > asked {
             sleep_until(not_before).await;
         }
         let _listing = self.listing.lock().await;
-        if let Some(outcome) = self.known(not_before, asked) {
+        if let Some(outcome) = known() {
             return outcome;
         }
         let earliest = self.last().as_ref().map(|last| last.started + SPACING);
         if let Some(earliest) = earliest {
             sleep_until(earliest).await;
         }
+        cache_use::count(Some(LISTINGS), false);
         let started = Instant::now();
         let outcome = list.await;
         *self.last() = Some(Listing { started, ended: Instant::now(), outcome: outcome.clone() });
