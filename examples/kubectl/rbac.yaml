@@ -25,7 +25,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
-  # Only for a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
+  # For the sweep, a PluginSet that imports, and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]

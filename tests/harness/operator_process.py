@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from harness import web
 from harness.cluster import Cluster
@@ -11,7 +11,14 @@ from harness.paths import plugate
 
 
 class Operator:
-    def __init__(self, cluster: Cluster, flags: Sequence[str], tls: bool = False) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        flags: Sequence[str],
+        tls: bool = False,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.env = dict(env or {})
         self._cluster = cluster
         folder = cluster.sandbox.folder("operator")
         self.storage = folder / "storage"
@@ -25,12 +32,14 @@ class Operator:
     def start(self, until: str = "/readyz") -> None:
         """Start on the same address and storage as before, with `flags` as they are now."""
         cluster = self._cluster
-        command = [str(plugate()), "operator", f"--storage={self.storage}"]
+        command = [str(plugate()), "operator"]
+        if not any(flag.startswith("--storage=") for flag in self.flags):
+            command.append(f"--storage={self.storage}")
         command += [f"--listen={self._address}", *self.flags]
         if self._tls:
             authority = cluster.authority
             command += [f"--tls-cert={authority.certificate}", f"--tls-key={authority.key}"]
-        env = {"KUBECONFIG": str(cluster.operator_kubeconfig)}
+        env = {"KUBECONFIG": str(cluster.operator_kubeconfig), **self.env}
         self.process = cluster.sandbox.start(command, env, self.log)
         self.process.wait_until(lambda: self.get(until).code == 200)
 

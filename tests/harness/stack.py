@@ -32,9 +32,11 @@ class Stack:
             self._allowed.append(server)
         return server
 
-    def operator(self, *flags: str, tls: bool = False) -> Operator:
+    def operator(
+        self, *flags: str, tls: bool = False, env: dict[str, str] | None = None
+    ) -> Operator:
         hosts = [f"--allow-host={server.host}" for server in self._allowed]
-        operator = Operator(self.cluster, [*hosts, *flags], tls)
+        operator = Operator(self.cluster, [*hosts, *flags], tls, env)
         self._cleanup.callback(lambda: operator.process.stop(signal.SIGKILL))
         self.operators.append(operator)
         return operator

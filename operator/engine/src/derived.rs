@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use moka::future::Cache;
 use plugate_api::{Installed, Reason};
@@ -34,11 +35,14 @@ pub(crate) struct Derived {
     zipped: Cache<Digest, Zipped>,
 }
 
-impl Default for Derived {
-    fn default() -> Self {
+impl Derived {
+    /// Another replica's sweep does not know what this one has built. So it is built and stored again well
+    /// before the trash could have let go of it.
+    pub fn new(in_trash: Duration) -> Self {
+        let life = in_trash / 2;
         Self {
-            narrowed: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
-            zipped: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            narrowed: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).time_to_live(life).build(),
+            zipped: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).time_to_live(life).build(),
         }
     }
 }

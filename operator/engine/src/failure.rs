@@ -24,6 +24,15 @@ impl Failure {
     pub fn retries(&self) -> bool {
         self.reason.retries()
     }
+
+    /// The store cannot be asked, which says nothing of what it holds. The cause is not for tenants.
+    pub(crate) fn outage() -> Self {
+        Self::new(Reason::StorageFailed, "the operator cannot use its bucket now; its log says why")
+    }
+
+    pub fn is_outage(&self) -> bool {
+        *self == Self::outage()
+    }
 }
 
 impl From<plugate_core::Error> for Failure {
@@ -52,6 +61,9 @@ impl From<plugate_sources::Error> for Failure {
 
 impl From<plugate_store::Error> for Failure {
     fn from(error: plugate_store::Error) -> Self {
-        Self::new(Reason::StorageFailed, error.to_string())
+        match error {
+            plugate_store::Error::Bucket(_) => Self::outage(),
+            error => Self::new(Reason::StorageFailed, error.to_string()),
+        }
     }
 }

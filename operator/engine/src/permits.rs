@@ -35,7 +35,10 @@ impl Engine {
             let key = [content, Some(intent.recipe), Some(installed.inventory.digest), Some(rules.id)];
             let check = async {
                 let reading = match content {
-                    Some(content) => self.recall(content, intent).await.ok(),
+                    Some(content) => match self.recall(content, intent).await {
+                        Err(failure) if failure.is_outage() => return Err(Barred::Unchecked(failure)),
+                        recalled => recalled.ok(),
+                    },
                     None => None,
                 };
                 match rules.on_stored(installed, reading.as_deref()) {

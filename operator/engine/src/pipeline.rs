@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use moka::future::Cache;
-use plugate_api::{Artifact, Pins, Reason, Referral, Snapshot, Status};
+use plugate_api::{Artifact, Installed, Pins, Reason, Referral, Snapshot, Status};
 use plugate_core::{Digest, Target};
 use plugate_sources::Location;
 use plugate_store::{Key, Store, Stored};
@@ -13,6 +13,7 @@ use tokio::sync::Semaphore;
 
 use crate::decide::{Facts, Fetched, Need, decide};
 use crate::derived::Derived;
+use crate::download::Popular;
 use crate::fetch::Locked;
 use crate::permits::Verdicts;
 use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, view};
@@ -51,6 +52,7 @@ pub struct Engine {
     /// Starts every artifact's URL.
     pub base_url: String,
     pub(crate) derived: Derived,
+    pub(crate) popular: Popular,
     pub(crate) verdicts: Verdicts,
     /// The key holds the credentials' fingerprint, so a hit gives nobody what they could not fetch.
     contents: Cache<(Location, Digest, Snapshot, Digest), Content>,
@@ -65,8 +67,9 @@ impl Engine {
         let weigh = |_: &Work, reading: &Arc<Reading>| reading.weight();
         Self {
             claims: Claims::default(),
+            derived: Derived::new(store.retention.in_trash),
             store,
-            derived: Derived::default(),
+            popular: Popular::default(),
             verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
             contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
@@ -82,8 +85,10 @@ impl Engine {
         let now = Timestamp::now();
         let mut facts = Facts { now, poll: job.poll || status.is_retrying(), ..Facts::default() };
         if let Some(installed) = status.kept() {
-            facts.has_tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
-            facts.has_artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
+            let tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
+            let artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
+            facts.has_tree = facts.of_store(tree) == Some(true);
+            facts.has_artifacts = facts.of_store(artifacts) == Some(true);
         }
         let mut decision = loop {
             match decide(intent, status, &facts) {
@@ -102,9 +107,10 @@ impl Engine {
                     let outcome = self.fetch(&snapshot, &job).await;
                     facts.learn_fetch(*snapshot, outcome);
                 }
-                // If the store is failing, the fetch that follows says so.
+                // If a disk is failing, the fetch that follows says so.
                 Err(Need::Recall(content)) => {
-                    drop(facts.recalled.insert(content, self.recall(content, intent).await.ok()))
+                    let reading = facts.of_store(self.recall(content, intent).await);
+                    facts.recalled.insert(content, reading);
                 }
                 Err(Need::Build(content)) => drop(facts.built.insert(content, self.build(content, intent).await)),
             }
@@ -121,7 +127,7 @@ impl Engine {
         let opened = visit.open(&snapshot.source).await?;
         let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), job.intent.recipe);
         if let Some(Content { id, .. }) = self.contents.get(&key).await
-            && !self.keep([Key::Tree(id)]).await
+            && !self.keep([Key::Tree(id)]).await?
         {
             self.contents.invalidate(&key).await;
         }
@@ -145,7 +151,7 @@ impl Engine {
     }
 
     pub(crate) async fn recall(&self, content: Digest, intent: &Intent) -> Result<Arc<Reading>, Failure> {
-        if !self.keep([Key::Tree(content)]).await {
+        if !self.keep([Key::Tree(content)]).await? {
             return Err(lost(content));
         }
         let (options, targets) = (intent.options.clone(), intent.targets.clone());
@@ -155,9 +161,21 @@ impl Engine {
 
     async fn build(&self, content: Digest, intent: &Intent) -> Result<Vec<Artifact>, Failure> {
         self.claims.take(&intent.install, &self.recall(content, intent).await?.convertible()?.tools).await?;
+        self.pack(content, intent).await
+    }
+
+    /// Stores the artifacts of an installed revision again, from its tree. Any replica may: it decides nothing.
+    pub async fn restock(&self, installed: &Installed, intent: &Intent) -> Result<(), Failure> {
+        match installed.snapshot.content.filter(|_| installed.recipe == intent.recipe) {
+            Some(content) => self.pack(content, intent).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    async fn pack(&self, content: Digest, intent: &Intent) -> Result<Vec<Artifact>, Failure> {
         let work = (content, intent.recipe);
         if let Some(stored) = self.artifacts.get(&work).await
-            && !self.keep(stored.iter().map(|(_, stored)| Key::Artifact(stored.digest))).await
+            && !self.keep(stored.iter().map(|(_, stored)| Key::Artifact(stored.digest))).await?
         {
             self.artifacts.invalidate(&work).await;
         }
@@ -178,9 +196,9 @@ impl Engine {
         Ok(once(&self.artifacts, work, pack).await?.into_iter().map(artifact).collect())
     }
 
-    async fn keep(&self, keys: impl IntoIterator<Item = Key>) -> bool {
+    async fn keep(&self, keys: impl IntoIterator<Item = Key>) -> Result<bool, Failure> {
         let keys = Vec::from_iter(keys);
-        self.blocking(move |store| Ok(keys.into_iter().all(|key| store.keep(key)))).await.unwrap_or(false)
+        self.blocking(move |store| keys.into_iter().try_fold(true, |all, key| Ok(all && store.keep(key)?))).await
     }
 
     pub(crate) async fn with_tree<T: Send + 'static>(
@@ -203,7 +221,7 @@ impl Engine {
         .await
     }
 
-    async fn blocking<T: Send + 'static>(
+    pub(crate) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {

@@ -1,51 +1,44 @@
-//! Source trees and artifacts in a folder, each named by its content.
+//! Source trees and artifacts in a folder or a bucket, each named by its content.
 //!
 //! ```text
 //! trees/HEX.tar           what a source held, by `Tree::id`
 //! artifacts/HEX.tar.gz    what is served, by the SHA-256 of these bytes
 //! artifacts/HEX.zip       the same for a marketplace
+//! trash/…                 any of those that a sweep found unnamed; reading one brings it back
+//! operators/HEX.json      which installs each operator that uses the store can see
 //! ```
 //!
 //! The layout is a stored format. Every call blocks. A file is complete or absent, and one that does not
 //! match its name is removed when it is read, so that it is built again.
 
 mod archive;
+mod bucket;
+mod error;
+mod folder;
+mod key;
+mod shelf;
+mod sweep;
+mod working_copy;
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Seek, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
 
+use object_store::ObjectStore;
 use plugate_core::{Digest, Files, Tree};
 
 pub use crate::archive::{ARTIFACT_BYTES, Layer, artifact_files};
-
-/// Something that the store holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Key {
-    Tree(Digest),
-    Artifact(Digest),
-    Zip(Digest),
-}
-
-const TREES: &str = "trees";
-const ARTIFACTS: &str = "artifacts";
-/// Starts the name of a file that is still being written.
-const PARTIAL: &str = ".partial-";
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot {action} {}: {cause}", path.display())]
-pub struct Error {
-    action: &'static str,
-    path: PathBuf,
-    cause: io::Error,
-}
-
-fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |cause| Error { action, path: path.to_owned(), cause }
-}
+use crate::bucket::Bucket;
+pub use crate::bucket::objects_at;
+pub use crate::error::Error;
+use crate::error::failed;
+use crate::folder::Folder;
+pub use crate::key::Key;
+use crate::key::{FOLDERS, OPERATORS};
+use crate::shelf::{Content, Shelf};
+pub use crate::sweep::{Retention, Sight, Survey, Swept};
+use crate::working_copy::WorkingCopy;
 
 /// An artifact that was stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,45 +47,60 @@ pub struct Stored {
     pub size: u64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Store {
-    root: PathBuf,
-    is_durable: bool,
+    pub retention: Retention,
+    /// The truth.
+    shelf: Arc<dyn Shelf>,
+    copy: Option<Arc<WorkingCopy>>,
 }
 
 impl Store {
     pub fn open(root: impl Into<PathBuf>) -> Result<Self, Error> {
-        let store = Self { root: root.into(), is_durable: true };
-        [TREES, ARTIFACTS].iter().try_for_each(|folder| create(&store.root.join(folder)))?;
-        Ok(store)
+        Ok(Self::on(Folder::new(root.into(), true)?, None))
     }
 
     /// A store that ends with the process, and so need not wait for the disk.
     pub fn scratch(root: impl Into<PathBuf>) -> Result<Self, Error> {
-        Ok(Self { is_durable: false, ..Self::open(root)? })
+        Ok(Self::on(Folder::new(root.into(), false)?, None))
     }
 
-    fn path(&self, key: Key) -> PathBuf {
-        match key {
-            Key::Tree(id) => self.root.join(TREES).join(format!("{}.tar", id.hex())),
-            Key::Artifact(digest) => self.root.join(ARTIFACTS).join(format!("{}.tar.gz", digest.hex())),
-            Key::Zip(digest) => self.root.join(ARTIFACTS).join(format!("{}.zip", digest.hex())),
+    /// A store in a bucket, of which up to `bytes` are also kept below `local`. It tries each right that it needs.
+    pub fn in_bucket(objects: Arc<dyn ObjectStore>, local: &Path, bytes: u64) -> Result<Self, Error> {
+        let (copy, bucket) = (WorkingCopy::within(local, bytes)?, Bucket::new(objects, local.to_owned())?);
+        // From these listings it knows what is there, and need not ask for each install.
+        FOLDERS.iter().try_for_each(|folder| bucket.list(folder).map(drop))?;
+        let probe = format!("{OPERATORS}/probe");
+        bucket.write(&probe, &|file| file.write_all(b"plugate"))?;
+        bucket.open(&probe)?;
+        bucket.remove(&probe)?;
+        Ok(Self::on(bucket, Some(copy)))
+    }
+
+    fn on(shelf: impl Shelf + 'static, copy: Option<WorkingCopy>) -> Self {
+        Self { retention: Retention::default(), shelf: Arc::new(shelf), copy: copy.map(Arc::new) }
+    }
+
+    /// Whether it is there, once it has been put back from wherever it can be. A yes holds for
+    /// [`Retention::in_trash`] whatever any sweep does, so the caller has time to name it.
+    pub fn keep(&self, key: Key) -> Result<bool, Error> {
+        let name = key.name();
+        if self.shelf.has(&name)? || self.shelf.restore(&name)? {
+            return Ok(true);
         }
-    }
-
-    /// Whether it is there. If so, the next sweep spares it, so that the caller has time to name it.
-    pub fn keep(&self, key: Key) -> bool {
-        File::open(self.path(key)).and_then(|file| file.set_modified(SystemTime::now())).is_ok()
+        // The bucket has lost it, and the source may have too.
+        let Some((file, ())) = self.copied(key, |file| matches(key, file)) else { return Ok(false) };
+        self.shelf.write(&name, &bytes_of(&file)).map(|()| true)
     }
 
     pub fn put_tree(&self, tree: &Tree) -> Result<Digest, Error> {
         let id = tree.id();
-        self.put(Key::Tree(id), |file| archive::write_tree(tree, file))?;
+        self.put(Key::Tree(id), &|file| archive::write_tree(tree, file))?;
         Ok(id)
     }
 
     pub fn tree(&self, id: Digest) -> Result<Option<Tree>, Error> {
-        self.verified(Key::Tree(id), |file| Ok(archive::read_tree(file)?.filter(|tree| tree.id() == id)))
+        Ok(self.verified(Key::Tree(id), |file| tree_in(file, id))?.map(|(_, tree)| tree))
     }
 
     /// Packs the files. The same files always give the same bytes.
@@ -105,24 +113,32 @@ impl Store {
     }
 
     fn put_packed(&self, bytes: io::Result<Vec<u8>>, key: fn(Digest) -> Key) -> Result<Stored, Error> {
-        let bytes = bytes.map_err(failed("pack an artifact for", &self.root))?;
+        let bytes = bytes.map_err(failed("pack", "an artifact".as_ref()))?;
         let digest = Digest::of(&bytes);
-        self.put(key(digest), |file| file.write_all(&bytes))?;
+        self.put(key(digest), &|file| file.write_all(&bytes))?;
         Ok(Stored { digest, size: bytes.len() as u64 })
     }
 
     /// An artifact or a zip, checked against its digest and ready to be read from its start.
     pub fn archive(&self, key: Key) -> Result<Option<File>, Error> {
-        self.verified(key, |mut file| {
-            let digest = Digest::of_reader(&mut file)?;
-            file.rewind()?;
-            Ok([Key::Artifact(digest), Key::Zip(digest)].contains(&key).then_some(file))
-        })
+        let Some((mut file, ())) = self.verified(key, |file| matches(key, file))? else { return Ok(None) };
+        file.rewind().map_err(failed("read", key.name().as_ref()))?;
+        Ok(Some(file))
+    }
+
+    /// The same in memory: the very bytes that were checked.
+    pub fn archive_bytes(&self, key: Key) -> Result<Option<Vec<u8>>, Error> {
+        let read = |mut file: &File| {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            Ok(matches(key, bytes.as_slice())?.map(|()| bytes))
+        };
+        Ok(self.verified(key, read)?.map(|(_, bytes)| bytes))
     }
 
     pub fn artifact_files(&self, digest: Digest) -> Result<Option<Files>, Error> {
         let key = Key::Artifact(digest);
-        self.archive(key)?.map(archive::artifact_files).transpose().map_err(failed("read", &self.path(key)))
+        self.archive(key)?.map(archive::artifact_files).transpose().map_err(failed("read", key.name().as_ref()))
     }
 
     /// Writes an artifact's files into `folder`.
@@ -131,72 +147,71 @@ impl Store {
         archive.and_then(|archive| archive::unpack(archive, folder)).map_err(failed("unpack into", folder))
     }
 
-    /// Removes what `named` lacks and nobody has used for `idle`, and returns how many files that was.
-    pub fn sweep(&self, named: impl IntoIterator<Item = Key>, idle: Duration) -> Result<usize, Error> {
-        let named: HashSet<_> = named.into_iter().map(|key| self.path(key)).collect();
-        let mut removed = 0;
-        for folder in [TREES, ARTIFACTS].map(|folder| self.root.join(folder)) {
-            let entries = absent_as_none(fs::read_dir(&folder)).map_err(failed("list", &folder))?;
-            for entry in entries.into_iter().flatten() {
-                let path = entry.map_err(failed("list", &folder))?.path();
-                let used = fs::metadata(&path).and_then(|metadata| metadata.modified());
-                let is_idle = used.is_ok_and(|used| used.elapsed().is_ok_and(|unused| unused >= idle));
-                if is_idle && is_ours(&path) && !named.contains(&path) {
-                    absent_as_none(fs::remove_file(&path)).map_err(failed("remove", &path))?;
-                    removed += 1;
-                }
-            }
-        }
-        Ok(removed)
-    }
-
-    fn put(&self, key: Key, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-        if self.keep(key) {
-            return Ok(());
-        }
-        let path = self.path(key);
-        let folder = path.parent().unwrap_or(&self.root);
-        // The folder may have been emptied under a running operator.
-        create(folder)?;
-        let written = tempfile::NamedTempFile::with_prefix_in(PARTIAL, folder).and_then(|partial| {
-            let mut buffered = BufWriter::with_capacity(256 << 10, partial);
-            write(&mut buffered)?;
-            let partial = buffered.into_inner()?;
-            if self.is_durable {
-                partial.as_file().sync_data()?;
-            }
-            Ok(partial.persist(&path)?)
-        });
-        written.map(drop).map_err(failed("write", &path))
+    fn put(&self, key: Key, content: Content<'_>) -> Result<(), Error> {
+        self.shelf.write(&key.name(), content)?;
+        self.copy.iter().for_each(|copy| copy.add(&key.name(), content));
+        Ok(())
     }
 
     /// `read` answers `None` for a file that does not match its name.
-    fn verified<T>(&self, key: Key, read: impl FnOnce(File) -> io::Result<Option<T>>) -> Result<Option<T>, Error> {
-        let path = self.path(key);
-        let Some(file) = absent_as_none(File::open(&path)).map_err(failed("open", &path))? else { return Ok(None) };
-        let content = read(file).map_err(failed("read", &path))?;
-        if content.is_none() {
-            absent_as_none(fs::remove_file(&path)).map_err(failed("remove the damaged", &path))?;
+    fn verified<T>(&self, key: Key, read: impl Fn(&File) -> Checked<T>) -> Result<Option<(File, T)>, Error> {
+        if let Some(found) = self.copied(key, &read) {
+            return Ok(Some(found));
         }
-        Ok(content)
+        let name = key.name();
+        for is_restored in [false, true] {
+            if is_restored && !self.shelf.restore(&name)? {
+                break;
+            }
+            // What was restored may be discarded again at once, by a sweep that decided before.
+            let file = match self.shelf.open(&name)? {
+                None if is_restored => self.shelf.open(&key::in_trash(&name))?,
+                file => file,
+            };
+            let Some(file) = file else { continue };
+            if let Some(content) = read(&file).map_err(failed("read", name.as_ref()))? {
+                self.copy.iter().for_each(|copy| copy.add(&name, &bytes_of(&file)));
+                return Ok(Some((file, content)));
+            }
+            tracing::warn!(file = name, "removing a damaged file from the store");
+            if is_restored {
+                self.shelf.remove(&key::in_trash(&name))?;
+            }
+            self.shelf.remove(&name)?;
+        }
+        Ok(None)
+    }
+
+    /// From the working copy, if that has it intact.
+    fn copied<T>(&self, key: Key, read: impl Fn(&File) -> Checked<T>) -> Option<(File, T)> {
+        let (copy, name) = (self.copy.as_ref()?, key.name());
+        let file = copy.open(&name)?;
+        let content = read(&file).ok().flatten();
+        if content.is_none() {
+            copy.remove(&name);
+        }
+        Some((file, content?))
     }
 }
 
-/// Tenants' private repositories end up in here, so only the operator's user may enter.
-fn create(folder: &Path) -> Result<(), Error> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed("create", folder))
+/// `None` if the bytes do not match their name.
+type Checked<T> = io::Result<Option<T>>;
+
+fn tree_in(bytes: impl Read, id: Digest) -> Checked<Tree> {
+    Ok(archive::read_tree(bytes)?.filter(|tree| tree.id() == id))
 }
 
-/// `--storage` may name a folder in which someone keeps other things.
-fn is_ours(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let hex = [".tar", ".tar.gz", ".zip"].iter().find_map(|ending| name.strip_suffix(ending));
-    name.starts_with(PARTIAL) || hex.is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok())
+fn matches(key: Key, bytes: impl Read) -> Checked<()> {
+    Ok(match key {
+        Key::Tree(id) => tree_in(bytes, id)?.map(drop),
+        Key::Artifact(digest) | Key::Zip(digest) => (Digest::of_reader(bytes)? == digest).then_some(()),
+    })
 }
 
-fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+fn bytes_of(file: &File) -> impl Fn(&mut dyn Write) -> io::Result<()> {
+    move |to| {
+        let mut file = file;
+        file.rewind()?;
+        io::copy(&mut file, to).map(drop)
     }
 }

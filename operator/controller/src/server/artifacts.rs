@@ -10,8 +10,8 @@ use axum::response::{IntoResponse, Response};
 use kube::Api;
 use plugate_api::Artifact;
 use plugate_core::{Digest, Target};
-use plugate_engine::NamespacedName;
 use plugate_engine::policy::Barred;
+use plugate_engine::{Download, NamespacedName};
 use plugate_store::Key;
 use tokio_util::io::ReaderStream;
 
@@ -22,7 +22,7 @@ use crate::Operator;
 use crate::object::Install;
 use crate::registry::Entry;
 
-const CHUNK_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 
 pub(super) async fn download(
     State(shared): State<Arc<Shared>>,
@@ -49,17 +49,27 @@ pub(super) async fn send(
     size: u64,
 ) -> Result<Response, Refusal> {
     const UNREADABLE: &str = "the store cannot be read now";
-    let store = operator.engine.store.clone();
-    let opened = tokio::task::spawn_blocking(move || store.archive(key)).await;
-    let Some(file) = opened.map_err(unavailable(UNREADABLE))?.map_err(unavailable(UNREADABLE))? else {
-        return Err(rebuild(operator, install));
+    let find = async || operator.engine.download(key, size).await.map_err(unavailable(UNREADABLE));
+    let mut found = find().await?;
+    // The replica that reconciles the install may be another, which has yet to notice the loss.
+    if found.is_none()
+        && let Some(entry) = operator.registry.get(install)
+        && let Some(installed) = entry.accepted()
+        && Box::pin(operator.engine.restock(installed, &entry.intent)).await.is_ok()
+    {
+        found = find().await?;
+    }
+    let body = match found.ok_or_else(|| rebuild(operator, install))? {
+        Download::Bytes(bytes) => Body::from(bytes),
+        Download::File(file) => {
+            Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES))
+        }
     };
     let kind = if matches!(key, Key::Zip(_)) { "application/zip" } else { "application/gzip" };
     // A cache on the way would go on serving after a withdrawal.
     let headers =
         [(CONTENT_TYPE, kind.to_owned()), (CACHE_CONTROL, "no-store".into()), (CONTENT_LENGTH, size.to_string())];
-    let body = ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES);
-    Ok((headers, Body::from_stream(body)).into_response())
+    Ok((headers, body).into_response())
 }
 
 /// For when the store has lost something of this install.
@@ -81,6 +91,7 @@ async fn lawful(
             Ok(artifacts.find(|it| it.target == target && it.digest == digest).cloned())
         }
         Err(_) if entry.intent.rules.is_unread() => Err(Refusal::Unavailable("the policies are not read yet".into())),
+        Err(Barred::Unchecked(failure)) if failure.is_outage() => Err(Refusal::Unavailable(failure.message)),
         Err(Barred::Unchecked(failure)) if failure.retries() => Err(rebuild(operator, name)),
         Err(_) => Ok(None),
     };

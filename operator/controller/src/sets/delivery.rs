@@ -89,6 +89,7 @@ async fn member(
         match operator.engine.permits(rules, &entry.intent, status, installed).await {
             Ok(()) => {}
             Err(Barred::Denied(denial)) => return Ok(Err(hold(install, Reason::PolicyDenied, &denial.heading))),
+            Err(Barred::Unchecked(failure)) if failure.is_outage() => return Err(failure),
             // The store has lost its files, and its worker has yet to try to get them back.
             Err(Barred::Unchecked(failure)) if failure.retries() && status.has_reason(Reason::Installed) => {
                 operator.registry.wake(install);
@@ -108,6 +109,7 @@ async fn member(
             Ok(Ok(Member { artifacts: narrowed.artifacts.clone(), secrets, ..whole }))
         }
         Err(failure) if !failure.retries() => Ok(Err(hold(install, "InvalidParts", &failure.message))),
+        Err(failure) if failure.is_outage() => Err(failure),
         // One install that stays broken must not keep the others' withdrawals from being delivered.
         Err(failure) if status.is_retrying() => Ok(Err(hold(install, failure.reason, "its files cannot be read now"))),
         Err(failure) => {

@@ -46,6 +46,8 @@ pub(crate) struct Facts {
     /// Whether the store has the installed revision's tree, and all its artifacts.
     pub has_tree: bool,
     pub has_artifacts: bool,
+    /// The store could not be asked. What it did not give is not lost, and must not be fetched again.
+    pub is_outage: bool,
     pub head: Option<Result<Revision, Failure>>,
     pub repinned: HashMap<Pins, Result<Pins, Failure>>,
     pub fetched: HashMap<Snapshot, Result<Fetched, Failure>>,
@@ -57,6 +59,12 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    /// `None` for a failure.
+    pub fn of_store<T>(&mut self, answer: Result<T, Failure>) -> Option<T> {
+        self.is_outage |= answer.as_ref().is_err_and(Failure::is_outage);
+        answer.ok()
+    }
+
     pub fn learn_fetch(&mut self, snapshot: Snapshot, outcome: Result<Fetched, Failure>) {
         if let Ok(Fetched { reading, .. }) = &outcome {
             self.recalled.insert(reading.content, Some(reading.clone()));

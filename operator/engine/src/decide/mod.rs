@@ -62,6 +62,14 @@ pub(crate) fn decide(intent: &Intent, before: &Status, facts: &Facts) -> Step<De
     if !decision.ready.as_ref().is_err_and(Failure::retries) {
         decision.installed.take_if(|installed| installed.served_until.is_some());
     }
+    // New options may give it another inventory, and without its tree nobody can tell.
+    if let Some(installed) = &decision.installed
+        && installed.recipe != intent.recipe
+        && installed.served_until.is_none()
+        && facts.recall(installed.snapshot.content)?.is_none()
+    {
+        decision.withheld = decision.installed.take();
+    }
     if let Some(candidate) = decision.candidate.as_mut().filter(|_| decision.installed.is_none()) {
         candidate.changes = None;
     }
@@ -77,13 +85,9 @@ fn still_lawful(intent: &Intent, before: &Status, facts: &Facts) -> Step<Option<
         Standing::Until(deadline) => Some(Time(deadline)),
         Standing::Accepted if installed.recipe == intent.recipe => None,
         Standing::Accepted => {
-            let is_same = match facts.recall(installed.snapshot.content)? {
-                // Options that cannot be applied give no other inventory: they are an error to report.
-                Some(reading) => reading.inventory().is_none_or(|now| now.digest == installed.inventory.digest),
-                // What cannot be checked is kept only while there is nothing to serve from it.
-                None => !facts.has_artifacts,
-            };
-            if !is_same {
+            // Options that cannot be applied give no other inventory: they are an error to report.
+            let inventory = facts.recall(installed.snapshot.content)?.and_then(|reading| reading.inventory());
+            if inventory.is_some_and(|now| now.digest != installed.inventory.digest) {
                 return Ok(None);
             }
             None

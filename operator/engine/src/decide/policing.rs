@@ -25,8 +25,11 @@ impl Police<'_> {
                 Ok(()) => self.trace_for_importers(&installed.snapshot, decision)?,
                 Err(Barred::Denied(denial)) => self.withhold(denial.into(), decision),
                 Err(Barred::Unchecked(failure)) => {
-                    // A first check that is merely slow takes nothing away.
-                    if failure.reason != Reason::Progressing || self.before.withheld.is_some() {
+                    let is_outage = self.facts.is_outage && failure.reason == Reason::StorageFailed;
+                    let failure = if is_outage { Failure::outage() } else { failure };
+                    // A first check that is merely slow takes nothing away, nor does an outage, in which the
+                    // server cannot check either, and so does not serve.
+                    if failure.reason != Reason::Progressing && !is_outage || self.before.withheld.is_some() {
                         decision.withheld = decision.installed.take();
                     }
                     match &decision.ready {

@@ -77,6 +77,7 @@ impl Case<'_> {
                 let Snapshot { pins, entry, notices, .. } = snapshot.clone();
                 Ok(Fetched { reading: reading.clone(), pins, entry, notices })
             }
+            None if self.facts.is_outage => Err(Failure::outage()),
             None if self.intent.suspend => Err(suspended()),
             None => self.facts.fetched.get(&snapshot).cloned().ok_or_else(|| Need::Fetch(snapshot.clone().into()))?,
         };

@@ -2,10 +2,11 @@
 
 #![expect(clippy::unwrap_used, reason = "a helper of tests fails them by panicking")]
 
+mod shared;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
 
 use plugate_core::{Digest, File, Gap, Tree};
 use plugate_store::{Key, Store};
@@ -98,26 +99,12 @@ fn a_damaged_file_is_removed_and_never_returned() {
     }
     assert_eq!(store.tree(id).unwrap(), None);
     assert!(store.archive(Key::Artifact(artifact)).unwrap().is_none());
-    assert!(!store.keep(Key::Tree(id)) && !store.keep(Key::Artifact(artifact)));
-}
-
-#[test]
-fn a_sweep_spares_what_is_named_recent_or_not_ours() {
-    let (folder, store) = store();
-    let id = store.put_tree(&tree()).unwrap();
-    let artifact = Key::Artifact(store.put_artifact(&tree().files).unwrap().digest);
-    let foreign = folder.path().join("artifacts/release.tar.gz");
-    fs::write(&foreign, "someone else's").unwrap();
-
-    assert_eq!(store.sweep([], Duration::from_secs(600)).unwrap(), 0);
-    assert_eq!(store.sweep([Key::Tree(id)], Duration::ZERO).unwrap(), 1);
-    assert!(store.keep(Key::Tree(id)) && !store.keep(artifact) && foreign.exists());
+    assert!(!store.keep(Key::Tree(id)).unwrap() && !store.keep(Key::Artifact(artifact)).unwrap());
 }
 
 #[test]
 fn a_store_that_is_deleted_while_open_fills_again() {
     let (folder, store) = store();
     fs::remove_dir_all(folder.path()).unwrap();
-    assert_eq!(store.sweep([], Duration::ZERO).unwrap(), 0);
-    assert!(store.keep(Key::Tree(store.put_tree(&tree()).unwrap())));
+    assert!(store.keep(Key::Tree(store.put_tree(&tree()).unwrap())).unwrap());
 }
