@@ -32,6 +32,10 @@ unit: ## Run the Rust tests
 e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
 	PLUGATE="$(debug)" $(tool) pytest tests --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
+.PHONY: soak
+soak: build ## Check the gate under random faults: [FAULTS=200] [SEED=1] [STORE=bucket]
+	@PLUGATE="$(debug)" $(python) -u -m scenarios.soak --faults=$(or $(FAULTS),200) --seed=$(or $(SEED),1) --store=$(or $(STORE),folder)
+
 browser: build ## Test the console's page; needs the packages chromium and chromium-driver
 	PLUGATE="$(debug)" $(tool) pytest tests -m browser $(ARGS)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 import secrets
-from contextlib import closing
+import signal
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from harness import tools, web
@@ -48,6 +50,15 @@ class Cluster:
         series = r'^apiserver_request_total\{.*"plugininstalls".*"status",verb="(?!GET).*\} (\S+)$'
         counts = re.findall(series, self.api.text("/metrics"), re.MULTILINE)
         return sum(int(float(count)) for count in counts)
+
+    @contextmanager
+    def api_server_killed(self) -> Iterator[None]:
+        self._api_server.stop(signal.SIGKILL)
+        try:
+            yield
+        finally:
+            self._run_api_server(self.api)
+            wait_for("the CRD to be served", self._installs_can_be_watched)
 
     def write_kubeconfig(self, user: str, token: str, namespace: str = "default") -> Path:
         server = {"server": self.api.url, "certificate-authority": str(self.authority.ca)}
@@ -109,6 +120,11 @@ class Cluster:
             "--service-cluster-ip-range=10.0.0.0/24",
             "--endpoint-reconciler-type=none",
         ]
-        server = self.sandbox.start(command, {}, self._folder / "kube-apiserver.log")
-        server.wait_until(lambda: api.text("/readyz") == "ok")
+        self._api_command = command
+        self._run_api_server(api)
         return api
+
+    def _run_api_server(self, api: Api) -> None:
+        log = self._folder / "kube-apiserver.log"
+        self._api_server = self.sandbox.start(self._api_command, {}, log)
+        self._api_server.wait_until(lambda: api.text("/readyz") == "ok")
