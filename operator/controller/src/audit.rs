@@ -41,15 +41,17 @@ struct Deletion {
     inventory: Digest,
 }
 
+type Counts = Family<[(&'static str, &'static str); 1], Counter>;
+
 pub(crate) struct Audit {
-    pub counts: Family<[(&'static str, &'static str); 1], Counter>,
+    pub counts: Counts,
     /// A deleted object leaves no status from which a new leader could learn of it.
     unlogged: Mutex<VecDeque<Deletion>>,
 }
 
 impl Default for Audit {
     fn default() -> Self {
-        let counts = Family::default();
+        let counts = Counts::default();
         for action in ACTIONS {
             drop(counts.get_or_create(&[("action", action)]));
         }
@@ -151,5 +153,5 @@ fn refusal(status: &Status) -> Option<Refusal<'_>> {
         Reason::PolicyDenied => status.withheld.as_ref().map(Subject::of).or(candidate),
         _ => candidate.or(status.kept().map(Subject::of)),
     };
-    Some(Refusal { reason: stalled.reason, subject, cause: subject.is_none().then_some(&stalled.message) })
+    Some(Refusal { reason: stalled.reason, subject, cause: subject.is_none().then_some(stalled.message.as_str()) })
 }

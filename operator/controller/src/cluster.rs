@@ -44,7 +44,7 @@ impl Operator {
             changes.map(move |change| change.map_err(|fault| (url.clone(), fault))).boxed()
         };
         let mut unlisted: HashSet<_> = scope.parts().into_iter().map(|part| part.map(String::from)).collect();
-        let complete = move |mut change| {
+        let complete = move |mut change: Result<Change<K>, (String, Fault)>| {
             if let Ok(Change::Listed(listing)) = &mut change {
                 unlisted.remove(&listing.namespace);
                 listing.completes = unlisted.is_empty();

@@ -61,7 +61,7 @@ impl Candidate {
         }
         let (before, since) = &self.seen;
         let holder = before.holder_identity.as_deref().filter(|holder| !holder.is_empty());
-        let is_renewal = holder == Some(&self.identity);
+        let is_renewal = holder == Some(self.identity.as_str());
         let other_renewed = before.renew_time.as_ref().filter(|_| !is_renewal).map(|time| time.0);
         let promised = before.lease_duration_seconds.and_then(|seconds| seconds.try_into().ok());
         if holder.is_some() && !is_renewal && since.elapsed() < promised.map_or(self.duration, Duration::from_secs) {

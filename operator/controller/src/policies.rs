@@ -38,7 +38,10 @@ pub(crate) async fn run(operator: &Operator) {
 }
 
 async fn follow(operator: &Operator) {
-    let watch = || operator.changes_and_errors(&Scope::Cluster, Need::Always, |_| Api::all(operator.client.clone()));
+    let watch = || {
+        operator
+            .changes_and_errors(&Scope::Cluster, Need::Always, |_| Api::<PolicyObject>::all(operator.client.clone()))
+    };
     let parse = |object: PolicyObject| {
         let (name, spec) = (object.name_any(), object.spec.map(|spec| spec.0).unwrap_or_default());
         (name.clone(), Arc::new(Policy::parse(&name, &spec)))

@@ -4,6 +4,7 @@
 //! may have none. So it builds the file again itself: a file is named by its content, so whoever does it agrees.
 
 use futures::future::OptionFuture;
+use plugate_api::Reason;
 use plugate_engine::Failure;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep};
@@ -42,7 +43,9 @@ async fn restore(operator: &Operator, latest: &watch::Receiver<Entry>) {
         let visit = operator.fetcher.visit(intent, operator, Instant::now());
         let restoring = entry.accepted().map(|installed| operator.engine.restore(intent, installed, &visit));
         let failure: Option<Failure> = OptionFuture::from(restoring).await.and_then(Result::err);
-        if operator.registry.mark_lost(&intent.install, failure.as_ref().map(|failure| failure.reason)) {
+        // While the store cannot be asked, clients keep what they have.
+        let lost = failure.as_ref().filter(|failure| !failure.is_outage()).map(|_| Reason::RevisionUnavailable);
+        if operator.registry.mark_lost(&intent.install, lost) {
             operator.changed.send_replace(());
         }
         let Some(failure) = failure else { return };

@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use crate::decide::{Facts, Fetched, Need, decide};
 use crate::derived::Derived;
+use crate::download::Popular;
 use crate::fetch::Locked;
 use crate::permits::Verdicts;
 use crate::timing::FetchTimes;
@@ -55,6 +56,7 @@ pub struct Engine {
     /// Starts every artifact's URL.
     pub base_url: String,
     pub(crate) derived: Derived,
+    pub(crate) popular: Popular,
     pub(crate) verdicts: Verdicts,
     /// The key holds the credentials' fingerprint, so a hit gives nobody what they could not fetch.
     contents: Cache<(Location, Digest, Snapshot, Digest), Content>,
@@ -69,9 +71,10 @@ impl Engine {
         let weigh = |_: &Work, reading: &Arc<Reading>| reading.weight();
         Self {
             claims: Claims::default(),
+            derived: Derived::new(store.retention.in_trash),
             store,
+            popular: Popular::default(),
             fetches: FetchTimes::default(),
-            derived: Derived::default(),
             verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
             contents: Cache::builder().name("trees").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
@@ -92,8 +95,10 @@ impl Engine {
         let now = Timestamp::now();
         let mut facts = Facts { now, poll: job.poll || status.is_retrying(), ..Facts::default() };
         if let Some(installed) = status.kept() {
-            facts.has_tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
-            facts.has_artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
+            let tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
+            let artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
+            facts.has_tree = facts.of_store(tree) == Some(true);
+            facts.has_artifacts = facts.of_store(artifacts) == Some(true);
         }
         let mut decision = loop {
             match decide(intent, status, &facts) {
@@ -112,9 +117,10 @@ impl Engine {
                     let outcome = async { self.fetch(&snapshot, intent, job.visit()?).await }.await;
                     facts.learn_fetch(*snapshot, outcome);
                 }
-                // If the store is failing, the fetch that follows says so.
+                // If a disk is failing, the fetch that follows says so.
                 Err(Need::Recall(content)) => {
-                    drop(facts.recalled.insert(content, self.recall(content, intent).await.ok()))
+                    let reading = facts.of_store(self.recall(content, intent).await);
+                    facts.recalled.insert(content, reading);
                 }
                 Err(Need::Build(content)) => drop(facts.built.insert(content, self.build(content, intent).await)),
             }
@@ -126,12 +132,15 @@ impl Engine {
         conditions::status(decision, status, job.generation, Timestamp::now())
     }
 
-    /// Puts back what the store has lost of `installed`. It decides nothing and claims nothing, so any process may.
+    /// As [`Self::restock`], and first fetches the tree again if that is lost too.
     pub async fn restore(&self, intent: &Intent, installed: &Installed, visit: &Visit<'_>) -> Result<(), Failure> {
         let Some(content) = installed.snapshot.content else { return Ok(()) };
         let unavailable = |cause: &str| Failure::new(Reason::RevisionUnavailable, cause);
         // Reading it is what finds a damaged one, and removes it.
-        if self.with_tree(content, |_, _| Ok(())).await.is_err() {
+        if let Err(failure) = self.with_tree(content, |_, _| Ok(())).await {
+            if failure.is_outage() {
+                return Err(failure);
+            }
             if intent.suspend || intent.rules.on_spec(intent).is_err() {
                 return Err(unavailable("it is suspended or denied, so nothing is fetched"));
             }
@@ -140,11 +149,7 @@ impl Engine {
                 return Err(unavailable("the source now gives other files than were locked"));
             }
         }
-        // Under another recipe the artifacts would be others than the status names.
-        if installed.recipe == intent.recipe {
-            self.pack(content, intent).await.map_err(|failure| Failure::new(Reason::StorageFailed, failure.message))?;
-        }
-        Ok(())
+        self.restock(installed, intent).await
     }
 
     async fn head(&self, visit: &Visit<'_>) -> Result<Revision, Failure> {
@@ -158,7 +163,7 @@ impl Engine {
         let opened = visit.open(&snapshot.source).await?;
         let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), intent.recipe);
         if let Some(Content { id, .. }) = self.contents.get(&key).await
-            && !self.keep([Key::Tree(id)]).await
+            && !self.keep([Key::Tree(id)]).await?
         {
             self.contents.invalidate(&key).await;
         }
@@ -168,7 +173,12 @@ impl Engine {
             self.fetches.ended("download", started, &locked);
             let Locked { tree, pins, entry } = locked?;
             let notices = view::notices(&tree.notices);
-            Ok::<_, Failure>(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, entry, notices })
+            Ok::<_, Failure>(Content {
+                id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?,
+                pins,
+                entry,
+                notices,
+            })
         };
         let Content { id, pins, entry, notices } = once(&self.contents, key.clone(), fetch).await?;
         // What was resolved just now is no answer for whoever asks later, and a registry may delete an entry.
@@ -185,7 +195,7 @@ impl Engine {
     }
 
     pub(crate) async fn recall(&self, content: Digest, intent: &Intent) -> Result<Arc<Reading>, Failure> {
-        if !self.keep([Key::Tree(content)]).await {
+        if !self.keep([Key::Tree(content)]).await? {
             return Err(lost(content));
         }
         let (options, targets) = (intent.options.clone(), intent.targets.clone());
@@ -198,10 +208,18 @@ impl Engine {
         self.pack(content, intent).await
     }
 
+    /// Stores the artifacts of an installed revision again, from its tree. Any replica may: it decides nothing.
+    pub async fn restock(&self, installed: &Installed, intent: &Intent) -> Result<(), Failure> {
+        match installed.snapshot.content.filter(|_| installed.recipe == intent.recipe) {
+            Some(content) => self.pack(content, intent).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
     async fn pack(&self, content: Digest, intent: &Intent) -> Result<Vec<Artifact>, Failure> {
         let work = (content, intent.recipe);
         if let Some(stored) = self.artifacts.get(&work).await
-            && !self.keep(stored.iter().map(|(_, stored)| Key::Artifact(stored.digest))).await
+            && !self.keep(stored.iter().map(|(_, stored)| Key::Artifact(stored.digest))).await?
         {
             self.artifacts.invalidate(&work).await;
         }
@@ -222,9 +240,9 @@ impl Engine {
         Ok(once(&self.artifacts, work, pack).await?.into_iter().map(artifact).collect())
     }
 
-    async fn keep(&self, keys: impl IntoIterator<Item = Key>) -> bool {
+    async fn keep(&self, keys: impl IntoIterator<Item = Key>) -> Result<bool, Failure> {
         let keys = Vec::from_iter(keys);
-        self.blocking(move |store| Ok(keys.into_iter().all(|key| store.keep(key)))).await.unwrap_or(false)
+        self.blocking(move |store| keys.into_iter().try_fold(true, |all, key| Ok(all && store.keep(key)?))).await
     }
 
     pub(crate) async fn with_tree<T: Send + 'static>(
@@ -247,7 +265,7 @@ impl Engine {
         .await
     }
 
-    async fn blocking<T: Send + 'static>(
+    pub(crate) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
