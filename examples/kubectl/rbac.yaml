@@ -59,3 +59,28 @@ subjects:
   - kind: ServiceAccount
     name: plugate
     namespace: plugate-system
+---
+# Only for --leader-elect.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: plugate
+  namespace: plugate-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: plugate
+  namespace: plugate-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: plugate
+subjects:
+  - kind: ServiceAccount
+    name: plugate
+    namespace: plugate-system

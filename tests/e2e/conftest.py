@@ -13,6 +13,7 @@ from harness.files import review_kit
 from harness.git_server import GitServer
 from harness.installs import Install
 from harness.operator_process import Operator
+from harness.replicas import Replicas
 from harness.repository import Repository
 from harness.sandbox import open_sandbox
 from harness.stack import Stack
@@ -81,3 +82,8 @@ def accepted(refused: Install) -> Install:
     """The same install, Ready, with `ref: main@COMMIT`."""
     refused.accept()
     return refused
+
+
+@pytest.fixture
+def replicas(stack: Stack, git: GitServer) -> Replicas:
+    return Replicas(stack)

@@ -165,7 +165,7 @@ impl<K: Watched> Watcher<K> {
                 (object.meta().resource_version.clone(), Some(Change::Deleted(object)))
             }
             Some(WatchEvent::Bookmark(bookmark)) => (Some(bookmark.metadata.resource_version), None),
-            Some(WatchEvent::Error(refusal)) => return Err(kube::Error::Api(refusal.boxed()).into()),
+            Some(WatchEvent::Error(refusal)) => return Err(kube::Error::Api(refusal).into()),
             None => {
                 let opened = span.opened;
                 self.span = None;
