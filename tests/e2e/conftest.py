@@ -18,7 +18,7 @@ from harness.sandbox import open_sandbox
 from harness.stack import Stack
 from harness.status_rules import violations
 from harness.tenant import Tenant
-from harness.watch import watch_installs
+from harness.watch import watch_installs, watch_sets
 
 
 @pytest.fixture(scope="session")
@@ -32,11 +32,11 @@ def stack(cluster: Cluster) -> Iterator[Stack]:
     """Also holds every status written during the test to the rules, and checks the log."""
     with ExitStack() as cleanup:
         stack = Stack(cluster, cleanup)
-        with watch_installs(cluster.api) as sightings:
+        with watch_installs(cluster.api) as sightings, watch_sets(cluster.api) as of_sets:
             yield stack
     log = "".join(operator.process.output() for operator in stack.operators)
     print(log[-6000:])  # pytest shows it when the test fails.
-    assert violations(state for _, state in sightings) == []
+    assert violations(state for _, state in (*sightings, *of_sets)) == []
     assert "panicked" not in log
     assert "is forbidden" not in log, "the operator needs more than examples/kubectl/rbac.yaml"
 

@@ -15,7 +15,7 @@ from harness.commands import Result, run
 from harness.paths import CRDS, EXAMPLES
 from harness.sandbox import Sandbox
 from harness.waiting import wait_for
-from harness.watch import start_watch
+from harness.watch import INSTALLS, SETS, start_watch
 
 TOKEN_SECONDS = 30 * 24 * 3600
 
@@ -29,7 +29,7 @@ class Cluster:
         self.kubeconfig = self.write_kubeconfig("admin", self.api.token)
 
         self.kubectl("apply", "-f", CRDS, "-f", EXAMPLES / "kubectl/rbac.yaml")
-        wait_for("the CRD to be served", self._installs_can_be_watched)
+        wait_for("the CRDs to be served", lambda: all(map(self._can_be_watched, (INSTALLS, SETS))))
         token = self.token("plugate-system", "plugate")
         self.operator_kubeconfig = self.write_kubeconfig("operator", token)
 
@@ -64,9 +64,9 @@ class Cluster:
         path.write_text(json.dumps(config))
         return path
 
-    def _installs_can_be_watched(self) -> bool:
+    def _can_be_watched(self, collection: str) -> bool:
         # For a moment after a CRD is established, watches of it are answered with 429.
-        with closing(start_watch(self.api)) as connection:
+        with closing(start_watch(self.api, collection)) as connection:
             return connection.getresponse().status == 200
 
     def _start_etcd(self) -> str:

@@ -1,4 +1,4 @@
-"""What must hold of every status ever written: kstatus's rules, then plugate's own."""
+"""What must hold of every version of an install or a set: kstatus's rules, then plugate's own."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from harness.api import Json
 from harness.state import State
 
 STALLING = {
@@ -23,10 +24,14 @@ RETRYING = {"FetchFailed", "RevisionUnavailable", "StorageFailed"}
 # For each reason: Ready's status, and which of Reconciling and Stalled goes with it.
 SHAPES: dict[str, tuple[str, set[str]]] = {
     "Installed": ("True", set()),
+    "Delivered": ("True", set()),
     "Progressing": ("Unknown", {"Reconciling"}),
     **dict.fromkeys(STALLING, ("False", {"Stalled"})),
     **dict.fromkeys(RETRYING, ("False", {"Reconciling"})),
 }
+
+# The operator's field manager.
+OPERATOR = "plugate"
 
 # The bound is "about 64 KiB".
 MAX_STATUS_BYTES = 72 * 1024
@@ -44,6 +49,20 @@ def violations(history: Iterable[State]) -> list[str]:
     return found
 
 
+def kstatus(found: Json) -> str:
+    """The verdict of kstatus, and so of Flux, on an object of a kind that it does not know."""
+    metadata, status = found["metadata"], found.get("status", {})
+    if "deletionTimestamp" in metadata:
+        return "Terminating"
+    if status.get("observedGeneration", metadata["generation"]) != metadata["generation"]:
+        return "InProgress"
+    conditions = {each["type"]: each["status"] for each in status.get("conditions", [])}
+    for name, value in conditions.items():
+        if value == "True" and name in ("Reconciling", "Stalled"):
+            return "Failed" if name == "Stalled" else "InProgress"
+    return "Current" if conditions.get("Ready", "True") == "True" else "InProgress"
+
+
 def hidden_characters(value: object) -> set[str]:
     """The control and format characters in any string of a JSON value, line feeds aside."""
     if isinstance(value, str):
@@ -56,11 +75,20 @@ def hidden_characters(value: object) -> set[str]:
 
 
 def _alone(state: State) -> Iterator[str]:
+    yield from _ownership(state)
     if "Ready" in state.conditions:
         yield from _kstatus(state)
-        yield from _gate(state)
+        yield from _text(state)
+        yield from _set(state) if state.object.get("kind") == "PluginSet" else _gate(state)
     elif state.status != {"observedGeneration": -1}:
         yield "without Ready, the status must be the default, or kstatus reads it as healthy"
+
+
+def _ownership(state: State) -> Iterator[str]:
+    for entry in state.object["metadata"].get("managedFields", []):
+        written = (entry.get("subresource"), set(entry["fieldsV1"]))
+        if entry["manager"] == OPERATOR and written != ("status", {"f:status"}):
+            yield "the operator wrote more than the status, which a GitOps tool would see as drift"
 
 
 def _kstatus(state: State) -> Iterator[str]:
@@ -92,6 +120,15 @@ def _gate(state: State) -> Iterator[str]:
         in_grace = "servedUntil" in status["installed"] and not state.holds("Ready")
         if not accepted and not in_grace:
             yield "the installed inventory is not the accepted one"
+
+
+def _set(state: State) -> Iterator[str]:
+    if state.holds("Ready") and not {"revision", "url"} <= state.status.keys():
+        yield "Ready, with no revision to serve"
+
+
+def _text(state: State) -> Iterator[str]:
+    status = state.status
     if hidden := hidden_characters(status):
         yield f"hidden characters are not escaped: {sorted(hidden)}"
     compact = json.dumps(status, separators=(",", ":"), ensure_ascii=False)

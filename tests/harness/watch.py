@@ -1,4 +1,4 @@
-"""Every version of every PluginInstall, from a watch on the API server."""
+"""Every version of every PluginInstall or PluginSet, from a watch on the API server."""
 
 from __future__ import annotations
 
@@ -22,15 +22,27 @@ class Sighting(NamedTuple):
     state: State
 
 
-def start_watch(api: Api) -> http.client.HTTPConnection:
-    url = f"{api.url}{installs.collection()}?watch=1&resourceVersion=0"
+INSTALLS = installs.collection()
+SETS = f"/apis/{installs.API_VERSION}/pluginsets"
+
+
+def start_watch(api: Api, collection: str = INSTALLS) -> http.client.HTTPConnection:
+    url = f"{api.url}{collection}?watch=1&resourceVersion=0"
     return web.send("GET", url, api.token, api.tls)
 
 
+def watch_installs(api: Api) -> contextlib.AbstractContextManager[list[Sighting]]:
+    return _watch(api, INSTALLS)
+
+
+def watch_sets(api: Api) -> contextlib.AbstractContextManager[list[Sighting]]:
+    return _watch(api, SETS)
+
+
 @contextlib.contextmanager
-def watch_installs(api: Api) -> Iterator[list[Sighting]]:
+def _watch(api: Api, collection: str) -> Iterator[list[Sighting]]:
     """Yield a list that grows as versions arrive, each with its time on the monotonic clock."""
-    connection = start_watch(api)
+    connection = start_watch(api, collection)
     channel, response = connection.sock, connection.getresponse()
     assert response.status == 200, response.read()
     channel.settimeout(None)
@@ -48,7 +60,7 @@ def watch_installs(api: Api) -> Iterator[list[Sighting]]:
     thread.start()
     try:
         yield sightings
-        present = {_version(each) for each in api.get(installs.collection())["items"]}
+        present = {_version(each) for each in api.get(collection)["items"]}
         wait_for(
             "the watch to catch up",
             lambda: present <= {_version(state.object) for _, state in sightings},
