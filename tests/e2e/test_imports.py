@@ -113,18 +113,31 @@ def test_zcode_gets_no_key_for_which_it_would_drop_a_server(tmp_path: Path) -> N
     assert json.loads((built / "zcode/.mcp.json").read_text())["mcpServers"] == {"docs": REMOTE}
 
 
+def with_hook(event: str, command: str) -> Files:
+    hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
+    return {**kit(docs=REMOTE), "hooks/hooks.json": json_file({"hooks": hooks})}
+
+
+def hook_run(artifact: Path, event: Json, exit_code: int = 0) -> Json:
+    env, stdin = {"PATH": "/usr/bin:/bin"}, json.dumps(event)
+    result = run(plugate(), "hook-run", artifact, env=env, stdin=stdin, exit_code=exit_code)
+    return dict(json.loads(result.stdout))
+
+
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "Stop"])
 def test_a_job_hook_of_an_oz0_artifact_sees_only_the_plugins_own_agents(
     tmp_path: Path, event: str
 ) -> None:
-    hooks = {event: [{"hooks": [{"type": "command", "command": "exit 2"}]}]}
-    files = {
-        **kit(),
-        "hooks/hooks.json": json_file({"hooks": hooks}),
-        "agents/scout.md": text_file("Look around."),
-    }
+    files = {**with_hook(event, "exit 2"), "agents/scout.md": text_file("Look around.")}
     artifact = build(tmp_path, files, "oz0") / "oz0"
-    for agent, exit_code in (("scout", 2), ("stranger", 0)):
-        job = json.dumps({"hook_event_name": event, "agent_type": agent})
-        env = {"PATH": "/usr/bin:/bin"}
-        run(plugate(), "hook-run", artifact, env=env, stdin=job, exit_code=exit_code)
+    own = hook_run(artifact, {"hook_event_name": event, "agent_type": "scout"}, exit_code=2)
+    assert own["decision"] == "block"
+    assert hook_run(artifact, {"hook_event_name": event, "agent_type": "stranger"}) == {}
+
+
+def test_an_overlay_can_have_a_late_hook_ask_a_person(tmp_path: Path) -> None:
+    overlay = "apiVersion: oz0/v1\nimport: {}\nhooks: {timeout: 100ms, on_timeout: escalate}"
+    files = {**with_hook("PreToolUse", "sleep 60"), "oz0-plugin.yaml": text_file(overlay)}
+    call = {"hook_event_name": "PreToolUse", "tool_name": "mcp__docs__delete"}
+    verdict = hook_run(build(tmp_path, files, "oz0") / "oz0", call)
+    assert verdict["hookSpecificOutput"]["permissionDecision"] == "ask"
