@@ -29,7 +29,7 @@ class Cluster:
         self.kubeconfig = self.write_kubeconfig("admin", self.api.token)
 
         self.kubectl("apply", "-f", CRDS, "-f", EXAMPLES / "kubectl/rbac.yaml")
-        wait_for("the CRDs to be served", lambda: all(map(self._can_be_watched, (INSTALLS, SETS))))
+        wait_for("the CRD to be served", self._installs_can_be_watched)
         token = self.token("plugate-system", "plugate")
         self.operator_kubeconfig = self.write_kubeconfig("operator", token)
 
@@ -63,6 +63,10 @@ class Cluster:
         path = self._folder / f"{user}.kubeconfig"
         path.write_text(json.dumps(config))
         return path
+
+    def _installs_can_be_watched(self) -> bool:
+        """And the sets that deliver them."""
+        return all(map(self._can_be_watched, (INSTALLS, SETS)))
 
     def _can_be_watched(self, collection: str) -> bool:
         # For a moment after a CRD is established, watches of it are answered with 429.
