@@ -114,6 +114,12 @@ def test_a_plugin_without_hooks_allows(tmp_path: Path, path: str) -> None:
     assert verdict(write_folder(tmp_path, {path: json_file({"name": "kit"})})) == {}
 
 
+def test_an_overlay_is_not_taken_for_a_manifest_without_hooks(tmp_path: Path) -> None:
+    folder = plugin(tmp_path, "echo no >&2; exit 2")
+    (folder / "oz0-plugin.yaml").write_text("import: {}\n")
+    assert "no" in verdict(folder, exit_code=2)["reason"]
+
+
 def test_python_writes_nothing_into_the_plugin(tmp_path: Path) -> None:
     folder = plugin(tmp_path, {"command": sys.executable, "args": ["-c", "import rules"]})
     (folder / "rules.py").write_text("")

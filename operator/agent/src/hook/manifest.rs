@@ -37,7 +37,7 @@ struct Sight {
     jobs: Option<String>,
 }
 
-/// `None` if the folder has no manifest. A plugin's own overlay has the same name, and no `import`.
+/// `None` if the folder has no manifest. A plugin's own overlay has the same name, and may not say `untrusted`.
 pub(super) fn handlers(plugin: &Path, event: &str) -> Result<Option<Vec<Handler>>> {
     let path = plugin.join("oz0-plugin.yaml");
     read(&path, event).with_context(|| format!("cannot read {}", path.display()))
@@ -46,7 +46,7 @@ pub(super) fn handlers(plugin: &Path, event: &str) -> Result<Option<Vec<Handler>
 fn read(path: &Path, event: &str) -> Result<Option<Vec<Handler>>> {
     let Some(text) = disk::found(fs::read_to_string(path))? else { return Ok(None) };
     let manifest: Value = serde_saphyr::from_str(&text)?;
-    if manifest["import"].is_null() {
+    if manifest["import"]["untrusted"].is_null() {
         return Ok(None);
     }
     let settings = &manifest["hooks"];
