@@ -19,7 +19,7 @@ from harness.sandbox import open_sandbox
 from scenarios.soak.checks import Checks
 from scenarios.soak.convergence import converge
 from scenarios.soak.faults import BUCKET_FAULTS, FAULTS, Fault
-from scenarios.soak.world import World
+from scenarios.soak.world import Sidecar, World
 
 # After so many faults, all is mended and must converge. A later fault could hide a stuck install.
 ROUND = 100
@@ -92,9 +92,14 @@ class Soak:
         stop = threading.Event()
 
         def watch() -> None:
-            while not stop.wait(0.1):
+            seen: dict[Sidecar, tuple[int, int]] = {}
+            while not stop.wait(0.02):
                 for sidecar in self._world.sidecars:
-                    self._checks.folder(sidecar)
+                    # Whenever a plugin comes or goes or all is replaced, and once a second anyway.
+                    moment = (sidecar.folder / "current/plugins.json").stat().st_ctime_ns
+                    if seen.get(sidecar) != (now := (moment, int(time.monotonic()))):
+                        self._checks.folder(sidecar)
+                        seen[sidecar] = now
 
         with ThreadPoolExecutor() as pool:
             watcher = pool.submit(watch)

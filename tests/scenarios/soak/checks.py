@@ -28,6 +28,8 @@ class Checks:
         # For each install, the target of each digest that its status has named.
         self._named: dict[str, dict[str, str]] = defaultdict(dict)
         self._revoked: list[str] = []
+        self._states: dict[str, State] = {}
+        self._runs = 0
 
     def run(self) -> None:
         """No spec or policy may be edited meanwhile."""
@@ -36,12 +38,21 @@ class Checks:
         canary = states[str(world.canary)].conditions.get("Ready")
         has_seen_policy = canary and world.policy["message"] in canary.message
         self._revoked = world.policy["revoke"].get("inventories", []) if has_seen_policy else []
+        self._runs += 1
+        # Requests are most of the soak's time, so what nothing has touched only takes its turn.
+        in_turn = world.ordinary[self._runs % len(world.ordinary)]
+        harmed, world.storage.just_harmed = "".join(world.storage.just_harmed), []
         for subject in world.subjects:
-            self._status(subject, states[str(subject)])
-            self._downloads(subject)
+            before, state = self._states.get(str(subject)), states[str(subject)]
+            is_harmed = any(_file(digest) in harmed for digest in self._named[str(subject)])
+            if state != before:
+                self._status(subject, state)
+            if state != before or is_harmed or subject is in_turn:
+                self._downloads(subject)
+        self._states = states
         for sidecar in world.sidecars:
             self._index(sidecar)
-        self._trespass(world.ordinary[self.counts["a neighbour is refused"] % len(world.ordinary)])
+        self._trespass(in_turn)
 
     def _status(self, subject: Subject, state: State) -> None:
         assert not violations([state]), (violations([state]), state.status)

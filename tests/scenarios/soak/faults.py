@@ -103,7 +103,7 @@ def kill_sidecar(world: World) -> Iterator[bool]:
 def fill_disk(world: World) -> Iterator[bool]:
     log = world.operator.log
     start = log.stat().st_size
-    with world.storage.full(spare=world.random.choice([0, 8, 16, 32]) << 10):
+    with world.storage.full(spare=world.random.choice([0, 4, 16]) << 10):
         _update(world, world.random.choice(world.ordinary))
         with log.open("rb") as lines:
             lines.seek(start)

@@ -29,6 +29,7 @@ class Storage:
         self.folder = self._disk / (f"tmp/plugate-bucket-{os.getuid()}" if bucket else "store")
         # What the soak itself has damaged or deleted, and so what the operator may have lost.
         self.harmed: set[str] = set()
+        self.just_harmed: list[str] = []
 
     def names(self) -> list[str]:
         folders = ["trees", "artifacts"]
@@ -40,7 +41,7 @@ class Storage:
         return {*self._files("trees", ".partial-*"), *self._files("artifacts", ".partial-*")}
 
     def damage(self, name: str, where: float, truncate: bool) -> None:
-        self.harmed.add(name)
+        self._note(name)
         with suppress(FileNotFoundError), (self.folder / name).open("r+b") as file:
             at = int(where * file.seek(0, os.SEEK_END))
             if truncate:
@@ -52,7 +53,7 @@ class Storage:
             self.bucket.write(name, "damage")
 
     def delete(self, name: str) -> None:
-        self.harmed.add(name)
+        self._note(name)
         (self.folder / name).unlink(missing_ok=True)
         if self.bucket:
             self.bucket.remove(name)
@@ -70,6 +71,10 @@ class Storage:
             yield
         finally:
             filler.unlink()
+
+    def _note(self, name: str) -> None:
+        self.harmed.add(name)
+        self.just_harmed.append(name)
 
     def _files(self, folder: str, pattern: str) -> list[Path]:
         return sorted((self.folder / folder).glob(pattern))

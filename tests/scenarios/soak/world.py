@@ -189,7 +189,7 @@ class World:
     def _install(self, tenant: Tenant, plugin: str) -> Subject:
         upstream = self.upstreams[plugin]
         source = installs.source(upstream.repository.url, secret=upstream.owner and "git")
-        subject = Subject(tenant, plugin, upstream, {"source": source, "interval": "3s"})
+        subject = Subject(tenant, plugin, upstream, {"source": source, "interval": "5s"})
         tenant.create(plugin, subject.spec)
         self.accept_head(subject)
         self.subjects.append(subject)
