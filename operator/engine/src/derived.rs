@@ -41,8 +41,13 @@ impl Derived {
     pub fn new(in_trash: Duration) -> Self {
         let life = in_trash / 2;
         Self {
-            narrowed: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).time_to_live(life).build(),
-            zipped: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).time_to_live(life).build(),
+            narrowed: Cache::builder()
+                .name("parts")
+                .max_capacity(ENTRIES)
+                .time_to_idle(IDLE)
+                .time_to_live(life)
+                .build(),
+            zipped: Cache::builder().name("zips").max_capacity(ENTRIES).time_to_idle(IDLE).time_to_live(life).build(),
         }
     }
 }

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use moka::future::Cache;
 use plugate_store::Key;
 
+use crate::pipeline::once;
 use crate::{Engine, Failure};
 
 const MEMORY_BYTES: u64 = 16 << 20;
@@ -23,7 +24,7 @@ pub(crate) struct Popular(Cache<Key, Bytes>);
 impl Default for Popular {
     fn default() -> Self {
         let weigh = |_: &Key, bytes: &Bytes| u32::try_from(bytes.len()).unwrap_or(u32::MAX);
-        Self(Cache::builder().max_capacity(MEMORY_BYTES).weigher(weigh).build())
+        Self(Cache::builder().name("archives").max_capacity(MEMORY_BYTES).weigher(weigh).build())
     }
 }
 
@@ -37,9 +38,9 @@ impl Engine {
         let read = async {
             self.blocking(move |store| Ok(store.archive_bytes(key)?)).await.map_err(Some)?.map(Bytes::from).ok_or(None)
         };
-        match self.popular.0.try_get_with(key, read).await {
+        match once(&self.popular.0, key, read).await {
             Ok(bytes) => Ok(Some(Download::Bytes(bytes))),
-            Err(absent_or_failed) => Option::<Failure>::clone(&absent_or_failed).map_or(Ok(None), Err),
+            Err(absent_or_failed) => absent_or_failed.map_or(Ok(None), Err),
         }
     }
 }

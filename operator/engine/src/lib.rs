@@ -19,6 +19,7 @@ pub mod policy;
 mod reading;
 mod refusal;
 pub mod serving;
+mod timing;
 mod view;
 
 pub use address::{Folders, ObjectName};

@@ -7,15 +7,18 @@ use jiff::Timestamp;
 use moka::future::Cache;
 use plugate_api::{Artifact, Installed, Pins, Reason, Referral, Snapshot, Status};
 use plugate_core::{Digest, Target};
-use plugate_sources::Location;
+pub(crate) use plugate_sources::cache_use::once;
+use plugate_sources::{Location, Revision};
 use plugate_store::{Key, Store, Stored};
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 
 use crate::decide::{Facts, Fetched, Need, decide};
 use crate::derived::Derived;
 use crate::download::Popular;
 use crate::fetch::Locked;
 use crate::permits::Verdicts;
+use crate::timing::FetchTimes;
 use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, view};
 
 const READINGS_BYTES: u64 = 32 << 20;
@@ -49,6 +52,7 @@ struct Content {
 pub struct Engine {
     pub claims: Claims,
     pub store: Store,
+    pub fetches: FetchTimes,
     /// Starts every artifact's URL.
     pub base_url: String,
     pub(crate) derived: Derived,
@@ -70,11 +74,17 @@ impl Engine {
             derived: Derived::new(store.retention.in_trash),
             store,
             popular: Popular::default(),
+            fetches: FetchTimes::default(),
             verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
-            contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
-            readings: Cache::builder().max_capacity(READINGS_BYTES).weigher(weigh).time_to_idle(IDLE).build(),
-            artifacts: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            contents: Cache::builder().name("trees").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
+            readings: Cache::builder()
+                .name("readings")
+                .max_capacity(READINGS_BYTES)
+                .weigher(weigh)
+                .time_to_idle(IDLE)
+                .build(),
+            artifacts: Cache::builder().name("artifacts").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))),
         }
     }
@@ -93,7 +103,7 @@ impl Engine {
         let mut decision = loop {
             match decide(intent, status, &facts) {
                 Ok(decision) => break decision,
-                Err(Need::Head) => facts.head = Some(async { job.visit()?.head().await }.await),
+                Err(Need::Head) => facts.head = Some(async { self.head(job.visit()?).await }.await),
                 Err(Need::Repin(pins)) => {
                     let outcome = async { job.visit()?.repin(&pins).await }.await;
                     facts.repinned.insert(pins, outcome);
@@ -104,7 +114,7 @@ impl Engine {
                 }
                 Err(Need::Probe(content)) => drop(facts.probed.insert(content, self.probe(content, &job).await)),
                 Err(Need::Fetch(snapshot)) => {
-                    let outcome = self.fetch(&snapshot, &job).await;
+                    let outcome = async { self.fetch(&snapshot, intent, job.visit()?).await }.await;
                     facts.learn_fetch(*snapshot, outcome);
                 }
                 // If a disk is failing, the fetch that follows says so.
@@ -122,19 +132,53 @@ impl Engine {
         conditions::status(decision, status, job.generation, Timestamp::now())
     }
 
-    async fn fetch(&self, snapshot: &Snapshot, job: &Job<'_>) -> Result<Fetched, Failure> {
-        let visit = job.visit()?;
+    /// As [`Self::restock`], and first fetches the tree again if that is lost too.
+    pub async fn restore(&self, intent: &Intent, installed: &Installed, visit: &Visit<'_>) -> Result<(), Failure> {
+        let Some(content) = installed.snapshot.content else { return Ok(()) };
+        let unavailable = |cause: &str| Failure::new(Reason::RevisionUnavailable, cause);
+        // Reading it is what finds a damaged one, and removes it.
+        if let Err(failure) = self.with_tree(content, |_, _| Ok(())).await {
+            if failure.is_outage() {
+                return Err(failure);
+            }
+            if intent.suspend || intent.rules.on_spec(intent).is_err() {
+                return Err(unavailable("it is suspended or denied, so nothing is fetched"));
+            }
+            let fetched = self.fetch(&installed.snapshot, intent, visit).await;
+            if fetched.map_err(|failure| unavailable(&failure.message))?.reading.content != content {
+                return Err(unavailable("the source now gives other files than were locked"));
+            }
+        }
+        self.restock(installed, intent).await
+    }
+
+    async fn head(&self, visit: &Visit<'_>) -> Result<Revision, Failure> {
+        let started = Instant::now();
+        let head = visit.head().await;
+        self.fetches.ended("resolve", started, &head);
+        head
+    }
+
+    async fn fetch(&self, snapshot: &Snapshot, intent: &Intent, visit: &Visit<'_>) -> Result<Fetched, Failure> {
         let opened = visit.open(&snapshot.source).await?;
-        let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), job.intent.recipe);
+        let key = (opened.location.clone(), opened.credentials.fingerprint(), snapshot.clone(), intent.recipe);
         if let Some(Content { id, .. }) = self.contents.get(&key).await
             && !self.keep([Key::Tree(id)]).await?
         {
             self.contents.invalidate(&key).await;
         }
         let fetch = async {
-            let Locked { tree, pins, entry } = visit.tree(&opened, snapshot).await?;
+            let started = Instant::now();
+            let locked = visit.tree(&opened, snapshot).await;
+            self.fetches.ended("download", started, &locked);
+            let Locked { tree, pins, entry } = locked?;
             let notices = view::notices(&tree.notices);
-            Ok(Content { id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?, pins, entry, notices })
+            Ok::<_, Failure>(Content {
+                id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?,
+                pins,
+                entry,
+                notices,
+            })
         };
         let Content { id, pins, entry, notices } = once(&self.contents, key.clone(), fetch).await?;
         // What was resolved just now is no answer for whoever asks later, and a registry may delete an entry.
@@ -143,7 +187,7 @@ impl Engine {
         if is_passing || pins.keys().any(|float| !snapshot.pins.contains_key(float)) {
             self.contents.invalidate(&key).await;
         }
-        Ok(Fetched { reading: self.recall(id, job.intent).await?, pins, entry, notices })
+        Ok(Fetched { reading: self.recall(id, intent).await?, pins, entry, notices })
     }
 
     async fn probe(&self, content: Digest, job: &Job<'_>) -> Result<(), Failure> {
@@ -234,19 +278,6 @@ impl<'a> Job<'a> {
     fn visit(&self) -> Result<&'a Visit<'a>, Failure> {
         self.visit.ok_or_else(|| Failure::new(Reason::Progressing, "fetching from the source"))
     }
-}
-
-/// Runs `work` unless its result is there or on its way. A failure is not kept.
-pub(crate) async fn once<K, V>(
-    cache: &Cache<K, V>,
-    key: K,
-    work: impl Future<Output = Result<V, Failure>>,
-) -> Result<V, Failure>
-where
-    K: std::hash::Hash + Eq + Send + Sync + 'static,
-    V: Clone + Send + Sync + 'static,
-{
-    cache.try_get_with(key, work).await.map_err(Arc::unwrap_or_clone)
 }
 
 fn lost(content: Digest) -> Failure {
