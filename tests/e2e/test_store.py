@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import web
+from harness.black_hole import Link
 from harness.bucket import Bucket, Minio
 from harness.cluster import Cluster
 from harness.commands import run
@@ -22,14 +23,17 @@ from harness.installs import Install
 from harness.operator_process import Operator
 from harness.paths import plugate
 from harness.policies import Policy
+from harness.replicas import ELECT, Replicas
 from harness.repository import Repository
 from harness.sandbox import open_sandbox
+from harness.sets import PluginSet, artifact_url, read_index
 from harness.stack import Stack
 from harness.state import State
 from harness.tenant import Tenant
 from harness.waiting import wait_for
 
 QUICK_SWEEP = ("--sweep-after=1s", "--keep-trash=2s")
+JUNK = f"trees/{'a' * 64}.tar"
 
 
 @pytest.fixture(scope="module")
@@ -195,7 +199,7 @@ def test_the_sweep_removes_what_no_status_names_and_mends_what_one_does(
 
 def test_a_store_that_another_cluster_uses_is_not_swept(stack: Stack, tmp_path: Path) -> None:
     record = tmp_path / "operators/other.json"
-    tree = tmp_path / f"trees/{'a' * 64}.tar"
+    tree = tmp_path / JUNK
     for path in record, tree:
         path.parent.mkdir()
         path.write_text(json.dumps({"cluster": "another", "namespaces": []}))
@@ -205,6 +209,59 @@ def test_a_store_that_another_cluster_uses_is_not_swept(stack: Stack, tmp_path: 
     assert tree.exists()
     record.unlink()
     wait_for("the sweep", lambda: not tree.exists())
+
+
+def test_operators_of_different_namespaces_do_not_sweep_each_other(
+    stack: Stack, bucket: Bucket, repository: Repository, tenant: Tenant, neighbour: Tenant
+) -> None:
+    def start(own: Tenant) -> Operator:
+        flags = [f"--storage={bucket.url}", f"--namespace={own.namespace}", *QUICK_SWEEP]
+        return stack.operator(*flags, env=bucket.environment())
+
+    first = start(tenant)
+    tree = tree_of(tenant.install(repository).accept())
+    bucket.write(JUNK, "unnamed")
+    wait_for("its own sweep", lambda: bucket.names("trees") == [tree])
+    first.stop()
+    second = start(neighbour)
+    wait_for("two sweeps", lambda: second.process.output().count("is not swept") > 1)
+    assert bucket.names("trees") == [tree]
+
+
+def test_a_sweeper_with_a_stale_watch_spares_what_another_shard_has_installed(
+    replicas: Replicas, cluster: Cluster, repository: Repository, tenant: Tenant
+) -> None:
+    replicas.start()
+    with Link(cluster) as link:
+        sweeper = replicas.start("--shard=blue", "--sweep-after=1s", env=link.env)
+        wait_for("the first sweep", lambda: (replicas.storage / "operators").exists())
+        with link.cut():
+            tree = replicas.storage / tree_of(tenant.install(repository).accept())
+        junk = replicas.storage / JUNK
+        junk.write_text("unnamed, and newer than the tree")
+        wait_for("the sweep", lambda: not junk.exists())
+        assert tree.exists()
+        assert not sweeper.metric("plugate_installs", tenant=tenant.namespace, reason="Installed")
+
+
+def test_a_follower_serves_from_the_bucket_and_its_own_parts_outlive_the_leaders_sweep(
+    replicas: Replicas, bucket: Bucket, cluster: Cluster, repository: Repository, tenant: Tenant
+) -> None:
+    replicas.storage_url = bucket.url
+    flags = ["--sweep-after=1s", "--storage-cache=0"]
+    replicas.leader(*flags, env=bucket.environment())
+    follower = replicas.start(*ELECT, *flags, env=bucket.environment())
+    assert follower.request(tenant, tenant.install(repository).accept()) == 200
+    parts = PluginSet(cluster.api, tenant.namespace).create(installs=[{"parts": ["skill"]}])
+    parts.delivers(f"{tenant.namespace}/kit")
+
+    folder = follower.folder(tenant, parts.name)
+    market = f"{folder}/marketplace.json"
+    wait_for("the follower's zip", lambda: b".zip" in web.get(market, tenant.reader_token).body)
+    wait_for("the leader's sweep", lambda: ".zip" in "".join(bucket.names("trash/artifacts")))
+    (member,) = read_index(folder, tenant.reader_token)["plugins"]
+    url = artifact_url(folder, member).replace(".tar.gz", ".zip")
+    assert web.get(url, tenant.reader_token).code == 200
 
 
 def test_an_artifact_too_large_for_memory_is_checked_at_each_download(

@@ -66,11 +66,13 @@ class Replicas:
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
         self.storage = stack.cluster.sandbox.folder("shared-store")
+        self.storage_url: str | None = None
         stack.cluster.api.delete(LEASES)
 
     def start(self, *flags: str, env: dict[str, str] | None = None) -> Replica:
         address = f"127.0.0.1:{self._stack.cluster.sandbox.free_port()}"
-        common = [f"--storage={self.storage}", f"--advertise-url={SERVICE}", "--log-format=json"]
+        storage = self.storage_url or self.storage
+        common = [f"--storage={storage}", f"--advertise-url={SERVICE}", "--log-format=json"]
         operator = self._stack.operator(*common, f"--metrics-listen={address}", *flags, env=env)
         return Replica(operator, f"http://{address}")
 

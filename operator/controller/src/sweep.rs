@@ -9,6 +9,7 @@ use kube::Api;
 use kube::api::ListParams;
 use plugate_api::Status;
 use plugate_store::{Key, Sight, Store, Swept};
+use tokio::sync::OnceCell;
 
 use crate::Operator;
 use crate::object::Install;
@@ -20,8 +21,9 @@ const RETRY: Duration = Duration::from_secs(30);
 
 pub(crate) async fn run(operator: &Operator) {
     let every = operator.engine.store.retention.in_place / 3;
+    let cluster = OnceCell::new();
     loop {
-        let outcome = sweep(operator).await;
+        let outcome = async { sweep(operator, cluster.get_or_try_init(|| cluster_id(operator)).await?).await }.await;
         match &outcome {
             Ok(Swept { trashed: 0, deleted: 0 }) => {}
             Ok(Swept { trashed, deleted }) => tracing::info!(trashed, deleted, "swept the store"),
@@ -31,8 +33,10 @@ pub(crate) async fn run(operator: &Operator) {
     }
 }
 
-async fn sweep(operator: &Operator) -> anyhow::Result<Swept> {
-    let sight = Sight { cluster: cluster_id(operator).await?, namespaces: Default::default() };
+async fn sweep(operator: &Operator, cluster: &str) -> anyhow::Result<Swept> {
+    let parts = operator.scope().parts();
+    let namespaces = parts.iter().flatten().map(|namespace| (*namespace).to_owned()).collect();
+    let sight = Sight { cluster: cluster.to_owned(), namespaces };
     // Taken before the survey, so that what they name and it lacks is not merely new.
     let entries = operator.registry.all();
     let survey = in_store(operator, move |store| store.survey(&sight)).await?;
@@ -56,7 +60,14 @@ async fn sweep(operator: &Operator) -> anyhow::Result<Swept> {
     if !survey.has_garbage(&named) {
         return Ok(Swept::default());
     }
-    add_named(&Api::all(operator.client.clone()), &mut named).await.context("cannot list the PluginInstalls")?;
+    for part in parts {
+        let client = operator.client.clone();
+        let api = match part {
+            Some(namespace) => Api::namespaced(client, namespace),
+            None => Api::all(client),
+        };
+        add_named(&api, &mut named).await.context("cannot list the PluginInstalls")?;
+    }
     in_store(operator, move |store| store.sweep(&survey, &named)).await
 }
 
