@@ -33,6 +33,7 @@ from harness.tenant import Tenant
 from harness.waiting import wait_for
 
 QUICK_SWEEP = ("--sweep-after=1s", "--keep-trash=2s")
+LARGE = File(hashlib.shake_128().digest(5 << 20))
 JUNK = f"trees/{'a' * 64}.tar"
 
 
@@ -268,13 +269,25 @@ def test_an_artifact_too_large_for_memory_is_checked_at_each_download(
     stack: Stack, git: GitServer, tenant: Tenant
 ) -> None:
     operator = stack.operator()
-    large = File(hashlib.shake_128().digest(5 << 20))
-    repository = git.repository("large", {**prompts_only(), "data.png": large})
+    repository = git.repository("large", {**prompts_only(), "data.png": LARGE})
     state = tenant.install(repository).accept()
-    assert tenant.download(state)["data.png"] == large
+    assert tenant.download(state)["data.png"] == LARGE
     (stored,) = (operator.storage / "artifacts").iterdir()
     stored.write_bytes(stored.read_bytes()[::-1])
-    assert tenant.download(state)["data.png"] == large
+    assert tenant.download(state)["data.png"] == LARGE
+
+
+def test_a_crowd_that_wants_a_large_artifact_costs_one_pull(
+    operator: Operator, bucket: Bucket, git: GitServer, tenant: Tenant
+) -> None:
+    repository = git.repository("large", {**prompts_only(), "data.png": LARGE})
+    state = tenant.install(repository).accept()
+    url, token = state.installed.artifact()["url"], tenant.reader_token
+    move_to_another_machine(operator, bucket)
+    bucket.relay.requests.clear()
+    crowd = [web.send("GET", url, token) for _ in range(8)]
+    assert {web.receive(connection).code for connection in crowd} == {200}
+    assert sum(".tar.gz" in request for request in bucket.relay.requests) == 1
 
 
 def test_an_edit_that_cannot_be_checked_without_the_lost_tree_withholds_what_is_left(

@@ -159,6 +159,10 @@ impl Store {
             return Ok(Some(found));
         }
         let name = key.name();
+        let _turn = self.copy.as_ref().map(|copy| copy.turn(&name));
+        if let Some(found) = self.copied(key, &read) {
+            return Ok(Some(found));
+        }
         for is_restored in [false, true] {
             if is_restored && !self.shelf.restore(&name)? {
                 break;

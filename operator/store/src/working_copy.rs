@@ -1,10 +1,11 @@
 //! The files of a bucket that were used last, on a local disk. To lose any of them costs only a download.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use crate::error::{Error, failed};
@@ -12,11 +13,15 @@ use crate::folder::{self, Folder};
 use crate::key::FOLDERS;
 use crate::shelf::{Content, Shelf};
 
+const PULLS_AT_ONCE: usize = 32;
+
 pub(crate) struct WorkingCopy {
     folder: Folder,
     limit: u64,
     /// Never less than what this process has left in the folder.
     bytes: Mutex<u64>,
+    turns: [Mutex<()>; PULLS_AT_ONCE],
+    hasher: RandomState,
 }
 
 impl WorkingCopy {
@@ -31,13 +36,19 @@ impl WorkingCopy {
             let cause = "it is not this user's private folder; remove it, or set TMPDIR";
             return Err(failed("use", &root)(io::Error::new(ErrorKind::PermissionDenied, cause)));
         }
-        let copy = Self { folder: Folder::new(root, false)?, limit, bytes: Mutex::default() };
+        let (bytes, turns, hasher) = Default::default();
+        let copy = Self { folder: Folder::new(root, false)?, limit, bytes, turns, hasher };
         Ok(Self { bytes: copy.trim()?.into(), ..copy })
     }
 
     pub fn open(&self, name: &str) -> Option<File> {
         let file = self.folder.open(name).ok()??;
         file.set_modified(SystemTime::now()).ok().map(|()| file)
+    }
+
+    /// Held while a file is pulled, so that a crowd which wants the same one pulls it once.
+    pub fn turn(&self, name: &str) -> MutexGuard<'_, ()> {
+        self.turns[self.hasher.hash_one(name) as usize % PULLS_AT_ONCE].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn remove(&self, name: &str) {
