@@ -1,12 +1,14 @@
-# Linked statically: `plugate sync` copies this binary into agents' containers, where it runs Hermes's guards.
-FROM rust:1.95-alpine AS build
-RUN apk add --no-cache musl-dev
+FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY operator operator
-RUN cargo build --locked --release --bin plugate
+# Linked statically: `plugate sync` copies this binary into agents' containers, where it runs Hermes's guards.
+# `make static` links the binary of the tests the same way.
+RUN cargo rustc --locked --package plugate --bin plugate --release -- -C target-feature=+crt-static
 
-# The public certificate authorities, and no shell.
+# The public certificate authorities, a user, and no shell or library.
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /source/target/release/plugate /usr/local/bin/plugate
+COPY LICENSE /usr/share/doc/plugate/LICENSE
+USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/plugate"]

@@ -29,10 +29,10 @@ test: unit e2e ## Run every test that needs no browser
 unit: ## Run the Rust tests
 	cargo test --workspace --locked
 
-e2e: build ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
+e2e: static ## Run the end-to-end tests; ARGS='-k suspend' goes to pytest
 	PLUGATE="$(debug)" $(tool) pytest tests --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
-browser: build ## Test the console's page; needs the packages chromium and chromium-driver
+browser: static ## Test the console's page; needs the packages chromium and chromium-driver
 	PLUGATE="$(debug)" $(tool) pytest tests -m browser $(ARGS)
 
 screenshot: build ## Write docs/console.png anew; needs the same, and pngquant
@@ -58,13 +58,23 @@ lint-rust:
 	cargo clippy --workspace --locked --all-targets -- -D warnings
 
 lint-scripts:
-	$(tool) shellcheck .ci/run
+	$(tool) shellcheck .ci/run .ci/release-files
 	$(tool) ruff format --config tests/pyproject.toml --check $(python_sources)
 	$(tool) ruff check --config tests/pyproject.toml $(python_sources)
 	$(tool) mypy --config-file tests/pyproject.toml $(python_sources)
 
-crds: ## Write crds/ anew from the Rust types
+crds: ## Write crds/ anew from the Rust types, then the manifests and the reference that follow from it and the chart
 	cargo run -q -p plugate-api --example crds
+	$(python) -m generate
+
+.PHONY: packages static
+
+packages: ## Test what cargo install gives, from a git URL and from the packaged crates; it builds twice
+	$(python) -m scenarios.packages "$(CARGO_TARGET_DIR)/packages"
+
+# Linked as in the Dockerfile.
+static:
+	$(if $(PLUGATE),@:,cargo rustc --locked --package plugate --bin plugate -- -C target-feature=+crt-static)
 
 build:
 	$(if $(PLUGATE),@:,cargo build --locked --bin plugate)

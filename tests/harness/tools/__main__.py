@@ -1,4 +1,4 @@
-"""Run a pinned tool: python3 -m harness.tools pytest|mypy|ruff|shellcheck [ARGUMENT...]."""
+"""Run a pinned tool: python3 -m harness.tools pytest|mypy|ruff|shellcheck|helm [ARGUMENT...]."""
 
 import os
 import sys
@@ -8,6 +8,8 @@ from harness import tools
 name, *arguments = sys.argv[1:]
 if name == "shellcheck":
     os.execv(tools.shellcheck(), [name, *arguments])
+if name == "helm":
+    os.execv(tools.helm(), [name, *arguments])
 
 packages = tools.pytest_packages() if name == "pytest" else tools.linter_packages()
 if name == "ruff":
