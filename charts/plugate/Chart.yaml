@@ -5,3 +5,4 @@ type: application
 version: 0.1.0
 appVersion: 0.1.0
 kubeVersion: ">=1.30.0-0"
+keywords: [agents, gitops, mcp, plugins, security]

@@ -1,44 +1,39 @@
+# Generated from charts/plugate by `make crds`.
 # All that the operator needs. The end-to-end tests run it with these rights and no others.
+---
 apiVersion: v1
 kind: Namespace
 metadata:
   name: plugate-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: plugate
-  namespace: plugate-system
+  name: "plugate"
+  namespace: "plugate-system"
+  labels:
+    app.kubernetes.io/name: plugate
+    app.kubernetes.io/instance: "plugate"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: plugate
+  name: "plugate-plugate-system"
+  labels:
+    app.kubernetes.io/name: plugate
+    app.kubernetes.io/instance: "plugate"
+  annotations:
+    plugate.dev/release: "{\"bucket\":\"\",\"namespace\":\"plugate-system\",\"watches\":[]}"
 rules:
   - apiGroups: [plugate.dev]
-    resources: [plugininstalls, pluginsets, pluginpolicies]
+    resources: [pluginpolicies]
     verbs: [get, list, watch]
-  - apiGroups: [plugate.dev]
-    resources: [plugininstalls/status, pluginsets/status]
-    verbs: [update]
-  # Credentials for private repositories. The watch retries a failed fetch when one changes.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [get, list, watch]
-  # Only for a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
+  # For a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
-  # Only for source.configMap and source.flux.
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [get, list, watch]
-  - apiGroups: [source.toolkit.fluxcd.io]
-    resources: [gitrepositories, ocirepositories, buckets, externalartifacts]
-    verbs: [get, list, watch]
-  - apiGroups: [events.k8s.io]
-    resources: [events]
-    verbs: [create]
   # The artifact server asks who a caller is, and whether they may read the namespace's installs.
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
@@ -46,16 +41,66 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
+  - apiGroups: [plugate.dev]
+    resources: [plugininstalls, pluginsets]
+    verbs: [get, list, watch]
+  - apiGroups: [plugate.dev]
+    resources: [plugininstalls/status, pluginsets/status]
+    verbs: [update]
+  # Credentials for private sources, and source.configMap. The watch retries a failed fetch when one changes.
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [get, list, watch]
+  # Only for source.flux.
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, buckets, externalartifacts]
+    verbs: [get, list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: plugate
+  name: "plugate-plugate-system"
+  labels:
+    app.kubernetes.io/name: plugate
+    app.kubernetes.io/instance: "plugate"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: plugate
+  name: "plugate-plugate-system"
 subjects:
   - kind: ServiceAccount
-    name: plugate
-    namespace: plugate-system
+    name: "plugate"
+    namespace: "plugate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "plugate-leader"
+  namespace: "plugate-system"
+  labels:
+    app.kubernetes.io/name: plugate
+    app.kubernetes.io/instance: "plugate"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "plugate-leader"
+  namespace: "plugate-system"
+  labels:
+    app.kubernetes.io/name: plugate
+    app.kubernetes.io/instance: "plugate"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "plugate-leader"
+subjects:
+  - kind: ServiceAccount
+    name: "plugate"
+    namespace: "plugate-system"

@@ -1,5 +1,18 @@
-# Optional. Only holders of the RBAC verb `accept` on plugininstalls may set or change spec.acceptInventory.
+# Generated from charts/plugate by `make crds`.
+# Only holders of the RBAC verb `accept` on plugininstalls may set spec.acceptInventory.
 # Whoever may edit an install may still remove its acceptance.
+---
+# Bind it to the reviewers of a namespace, and to the account with which Flux or Argo CD applies reviewed commits:
+#   kubectl -n team-a create rolebinding acceptors --clusterrole plugate-acceptor --group security
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: plugate-acceptor
+rules:
+  - apiGroups: [plugate.dev]
+    resources: [plugininstalls]
+    verbs: [accept, get, list, watch, patch, update]
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -33,14 +46,3 @@ metadata:
 spec:
   policyName: plugate-accept
   validationActions: [Deny]
----
-# Bind it to the reviewers of a namespace, and to the account with which Flux or Argo CD applies reviewed commits:
-#   kubectl -n team-a create rolebinding acceptors --clusterrole plugate-acceptor --group security
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: plugate-acceptor
-rules:
-  - apiGroups: [plugate.dev]
-    resources: [plugininstalls]
-    verbs: [accept, get, list, watch, patch, update]

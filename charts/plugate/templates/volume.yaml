@@ -1,0 +1,18 @@
+{{- if not (or .Values.storage.bucket .Values.storage.claimName) -}}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  {{- include "plugate.metadata" (list . "store") | nindent 2 }}
+  # It may hold the only copy of an accepted plugin whose upstream is gone.
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with .Values.storage.className }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources:
+    requests: {storage: {{ .Values.storage.size }}}
+{{- end }}

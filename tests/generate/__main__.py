@@ -1,0 +1,4 @@
+from generate import files
+
+for path, text in files():
+    path.write_text(text)

@@ -1,0 +1,42 @@
+"""Helm, and reading what it renders."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from pathlib import Path
+
+from harness import tools
+from harness.api import Json
+from harness.commands import Result, run
+from harness.paths import ROOT
+
+CHART = ROOT / "charts/plugate"
+IMAGE = "registry.example.com/plugate:0.1.0"
+
+
+def helm(
+    *arguments: str | Path, kubeconfig: Path | None = None, stdin: str = "", exit_code: int = 0
+) -> Result:
+    """With none of the user's settings, and no cluster but the one given."""
+    with tempfile.TemporaryDirectory() as home:
+        env = {"HOME": home, "KUBECONFIG": str(kubeconfig or "")}
+        return run(tools.helm(), *arguments, env=env, stdin=stdin, exit_code=exit_code)
+
+
+def template(values: Json, *flags: str, chart: Path = CHART, exit_code: int = 0) -> Result:
+    """Render the release plugate in plugate-system, as Argo CD does: without a cluster."""
+    command = ("template", "plugate", chart, "--namespace=plugate-system", "--values=-", *flags)
+    return helm(*command, stdin=json.dumps({"image": IMAGE, **values}), exit_code=exit_code)
+
+
+def objects(manifest: str) -> dict[str, Json]:
+    """The objects of a YAML text by KIND/NAME. kubectl reads it, as Python has no YAML."""
+    command = ("patch", "--local", "--filename=-", "--type=merge", "--patch={}", "--output=json")
+    text = run(tools.program("kubectl"), *command, env={}, stdin=manifest).stdout
+    found = {}
+    while text := text.lstrip():
+        each, end = json.JSONDecoder().raw_decode(text)
+        found[f"{each['kind']}/{each['metadata']['name']}"] = each
+        text = text[end:]
+    return found
