@@ -1,6 +1,6 @@
 # Claude Code with the plugins of the set `reviewers`, and with no others.
 # It needs ../kubectl/reader.yaml, and a ConfigMap `plugate-ca` whose ca.crt signed the operator's certificate.
-# The chart keeps that ca.crt in the Secret plugate-tls.
+# The chart puts one in each namespace of its value tls.caNamespaces.
 apiVersion: plugate.dev/v1alpha1
 kind: PluginSet
 metadata:

@@ -1,4 +1,4 @@
-"""The chart on a cluster of its own, with its pods run in the image's root as their manifests say."""
+"""The chart on a cluster of its own. Its pods run in the image's root, as their manifests say."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from harness import installs, tools
+from harness.bucket import Bucket, Minio
 from harness.cluster import Cluster
 from harness.commands import run
 from harness.files import MANIFEST, changed_hook, prompts_only, review_kit, unpack
@@ -61,6 +62,7 @@ class Site:
     release: Release
     git: GitServer
     flux: Flux
+    cleanup: ExitStack
 
     @property
     def args(self) -> list[str]:
@@ -73,7 +75,7 @@ class Site:
         return self.node.run(self.release.namespace, deployment)
 
     def install(self, tenant: Tenant, name: str = "kit") -> Install:
-        """Of a private repository, over TLS from a server that the image's authorities vouch for."""
+        """Of a private repository, from a server that the image's authorities vouch for."""
         repository = self.git.repository(f"{tenant.namespace}/{name}", review_kit())
         repository.url = repository.url.replace("127.0.0.1", "localhost")
         tenant.create_secret(name, {"username": "robot", "password": "sesame"})
@@ -132,7 +134,7 @@ def site(cluster: Cluster) -> Iterator[Site]:
         cleanup.callback(web.server_close)
         cleanup.callback(cluster.api.delete, "/apis/coordination.k8s.io/v1/namespaces/gate/leases")
         cleanup.callback(node.stop)
-        yield Site(stack, node, release, git, Flux(cluster, web))
+        yield Site(stack, node, release, git, Flux(cluster, web), cleanup)
     log = "".join(pod.process.output() for pod in node.pods)
     print(log[-6000:])
     assert "is forbidden" not in log, "the operator needs more than the chart gives it"
@@ -179,7 +181,11 @@ def test_the_default_release_works_through_an_upgrade_and_an_uninstall(
 def test_replicas_and_shards_share_a_bucket(site: Site, cluster: Cluster) -> None:
     release, tenant = site.release, site.tenant()
     release.apply()
-    storage = {"BUCKET": ""}
+    bucket = Bucket(Minio(cluster.sandbox), cluster.sandbox, site.cleanup)
+    keys = {name: value for name, value in bucket.environment().items() if name != "TMPDIR"}
+    secret = {"metadata": {"name": "keys"}, "stringData": keys}
+    cluster.api.create("/api/v1/namespaces/gate/secrets", secret)
+    storage = {"bucket": bucket.url, "secretName": "keys"}
     release.apply(args=site.args, replicas=2, shards=["big"], storage=storage)
     pods = [site.run(), site.run(), site.run("plugate-big")]
     site.whole_job(tenant, pods, release.authority())
@@ -207,14 +213,14 @@ def test_two_releases_keep_to_their_own_namespaces(site: Site, cluster: Cluster)
     assert not may(cluster, "gate:plugate", "get", "secrets", theirs.namespace)
     assert not may(cluster, "gate:plugate", "get", "secrets", "gate")
 
-    second, values = Release(cluster, "other").create_namespace(), {"crds": {"install": False}}
+    second, crds = Release(cluster, "other").create_namespace(), {"install": False}
     for overlap in ([], [ours.namespace, theirs.namespace]):
-        refusal = second.apply(CHART, 1, **values, namespaces=overlap).stderr
+        refusal = second.apply(crds=crds, namespaces=overlap, exit_code=1).stderr
         assert "the release plugate in gate watches the same namespaces" in refusal
-    beside = Release(cluster, "gate", "beside").apply(CHART, 1, namespaces=[theirs.namespace])
+    beside = Release(cluster, "gate", "beside").apply(namespaces=[theirs.namespace], exit_code=1)
     assert "holds the same Lease" in beside.stderr
 
-    second.apply(CHART, **values, args=site.args, namespaces=[theirs.namespace])
+    second.apply(crds=crds, args=site.args, namespaces=[theirs.namespace])
     try:
         pod = site.node.run("other", "plugate")
         assert serves(pod, theirs, unseen.accept(), second.authority(theirs.namespace))

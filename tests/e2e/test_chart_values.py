@@ -98,7 +98,7 @@ def test_cert_manager_is_asked_for_the_secret_that_the_pod_mounts() -> None:
 
 
 def test_the_network_policy_admits_only_those_named() -> None:
-    def ingress(**policy: object) -> dict[int, Json]:
+    def ingress(**policy: object) -> dict[int, object]:
         spec = render(networkPolicy=policy)["NetworkPolicy/plugate"]["spec"]
         return {rule["ports"][0]["port"]: rule["from"] for rule in spec.get("ingress", [])}
 

@@ -26,8 +26,9 @@ def helm(
 
 def template(values: Json, *flags: str, chart: Path = CHART, exit_code: int = 0) -> Result:
     """Render the release plugate in plugate-system, as Argo CD does: without a cluster."""
-    command = ("template", "plugate", chart, "--namespace=plugate-system", "--values=-", *flags)
-    return helm(*command, stdin=json.dumps({"image": IMAGE, **values}), exit_code=exit_code)
+    flags += ("--namespace=plugate-system", "--values=-")
+    text = json.dumps({"image": IMAGE, **values})
+    return helm("template", "plugate", chart, *flags, stdin=text, exit_code=exit_code)
 
 
 def objects(manifest: str) -> dict[str, Json]:

@@ -67,9 +67,10 @@ class Pod:
             "ca.crt": cluster.authority.ca.read_text(),
         }
         volumes = {volume["name"]: self._volume(volume) for volume in spec["volumes"]}
-        read_only, writable = {ACCOUNT: self._folder_of(account)}, {}
+        read_only = {ACCOUNT: self._folder_of(account)}
+        writable: dict[str, Path] = {}
         for mount in self._container["volumeMounts"]:
-            mounts: dict[str, Path] = read_only if mount.get("readOnly") else writable
+            mounts = read_only if mount.get("readOnly") else writable
             mounts[mount["mountPath"]] = volumes[mount["name"]]
 
         env = {

@@ -1,4 +1,4 @@
-"""`make packages`: install the last commit as a user would, and test each binary without the checkout."""
+"""`make packages`: install the last commit as a user would, and test each binary."""
 
 from __future__ import annotations
 

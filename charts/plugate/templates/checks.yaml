@@ -68,7 +68,7 @@
 {{- else if or (not $other.watches) (not $v.namespaces) (ne (len $both) (len (uniq $both))) }}
 {{- fail (printf "%s watches the same namespaces, and both would write each status: give the two different lists in the value namespaces" $name) }}
 {{- else if and $v.storage.bucket (eq $ours $theirs) }}
-{{- fail (printf "%s has the same store, and each would sweep away the other's files: add another prefix to storage.bucket" $name) }}
+{{- fail (printf "%s has the same store, which neither would then sweep: add another prefix to storage.bucket" $name) }}
 {{- end }}
 {{- end }}
 {{- end }}
