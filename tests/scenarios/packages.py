@@ -52,7 +52,8 @@ def main(target: Path) -> None:
         for source, flags in sources.items():
             root = scratch / source
             cargo("install", "--debug", f"--root={root}", *flags, cwd=scratch, target=target)
-            env = {**os.environ, "PLUGATE": str(root / "bin/plugate")}
+        for source in sources:
+            env = {**os.environ, "PLUGATE": str(scratch / source / "bin/plugate")}
             pytest = [sys.executable, "-m", "harness.tools", "pytest", "--quiet", MAIN_JOB]
             subprocess.run(pytest, cwd=ROOT, env=env, check=True)
             print(f"The binary from {source} does the main job.")

@@ -39,7 +39,7 @@ rules:
   - apiGroups: [plugate.dev]
     resources: [pluginpolicies]
     verbs: [get, list, watch]
-  # For a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
+  # For the sweep, a PluginSet that imports, and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
