@@ -75,5 +75,5 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update, patch]
+    verbs: [get, create, update]
 {{ include "plugate.binding" (dict "root" . "kind" "Role" "name" (printf "%s-leader" .Release.Name) "namespace" .Release.Namespace) }}
