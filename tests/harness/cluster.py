@@ -15,7 +15,7 @@ from harness.commands import Result, run
 from harness.paths import CRDS, EXAMPLES
 from harness.sandbox import Sandbox
 from harness.waiting import wait_for
-from harness.watch import start_watch
+from harness.watch import INSTALLS, SETS, start_watch
 
 TOKEN_SECONDS = 30 * 24 * 3600
 
@@ -65,8 +65,12 @@ class Cluster:
         return path
 
     def _installs_can_be_watched(self) -> bool:
+        """And the sets that deliver them."""
+        return all(map(self._can_be_watched, (INSTALLS, SETS)))
+
+    def _can_be_watched(self, collection: str) -> bool:
         # For a moment after a CRD is established, watches of it are answered with 429.
-        with closing(start_watch(self.api)) as connection:
+        with closing(start_watch(self.api, collection)) as connection:
             return connection.getresponse().status == 200
 
     def _start_etcd(self) -> str:
