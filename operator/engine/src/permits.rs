@@ -4,7 +4,7 @@ use moka::future::Cache;
 use plugate_api::{Installed, Reason, Status};
 use plugate_core::Digest;
 
-use crate::pipeline::{ENTRIES, IDLE};
+use crate::pipeline::{ENTRIES, IDLE, once};
 use crate::policy::{Barred, Rules, commits};
 use crate::{Engine, Failure, Intent};
 
@@ -13,7 +13,7 @@ pub(crate) struct Verdicts(Cache<[Option<Digest>; 4], Result<(), Barred>>);
 
 impl Default for Verdicts {
     fn default() -> Self {
-        Self(Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build())
+        Self(Cache::builder().name("verdicts").max_capacity(ENTRIES).time_to_idle(IDLE).build())
     }
 }
 
@@ -35,7 +35,10 @@ impl Engine {
             let key = [content, Some(intent.recipe), Some(installed.inventory.digest), Some(rules.id)];
             let check = async {
                 let reading = match content {
-                    Some(content) => self.recall(content, intent).await.ok(),
+                    Some(content) => match self.recall(content, intent).await {
+                        Err(failure) if failure.is_outage() => return Err(Barred::Unchecked(failure)),
+                        recalled => recalled.ok(),
+                    },
                     None => None,
                 };
                 match rules.on_stored(installed, reading.as_deref()) {
@@ -43,7 +46,7 @@ impl Engine {
                     lasting => Ok(lasting),
                 }
             };
-            self.verdicts.0.try_get_with(key, Box::pin(check)).await.map_err(std::sync::Arc::unwrap_or_clone)??;
+            once(&self.verdicts.0, key, Box::pin(check)).await??;
         }
         for commit in if rules.limit_sources() { commits(&installed.snapshot) } else { Vec::new() } {
             match status.is_reachable(&commit) {
