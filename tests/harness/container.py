@@ -48,7 +48,7 @@ def entry_point(
     command: list[str | Path] = [packaging.program("bwrap"), "--die-with-parent"]
     command += ["--unshare-user", "--uid", str(USER), "--gid", str(USER), "--cap-drop", "ALL"]
     command += ["--unshare-pid", "--as-pid-1", "--proc", "/proc", "--dev", "/dev"]
-    # The pid of plugate, as JSON on stdout: bubblewrap passes no signal on.
+    # bubblewrap passes no signal on, so it writes the pid to stdout, which plugate then lacks.
     command += ["--info-fd", "1"]
     for flag, mounts in (("--bind", writable), ("--ro-bind", {**image, **read_only})):
         for inside, outside in mounts.items():

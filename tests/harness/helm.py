@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import tools
 from harness.api import Json
 from harness.commands import Result, run
+from harness.manifests import parse
 from harness.paths import ROOT
 
 CHART = ROOT / "charts/plugate"
@@ -32,12 +33,5 @@ def template(values: Json, *flags: str, chart: Path = CHART, exit_code: int = 0)
 
 
 def objects(manifest: str) -> dict[str, Json]:
-    """The objects of a YAML text by KIND/NAME. kubectl reads it, as Python has no YAML."""
-    command = ("patch", "--local", "--filename=-", "--type=merge", "--patch={}", "--output=json")
-    text = run(tools.program("kubectl"), *command, env={}, stdin=manifest).stdout
-    found = {}
-    while text := text.lstrip():
-        each, end = json.JSONDecoder().raw_decode(text)
-        found[f"{each['kind']}/{each['metadata']['name']}"] = each
-        text = text[end:]
-    return found
+    """By KIND/NAME."""
+    return {f"{each['kind']}/{each['metadata']['name']}": each for each in parse(manifest)}
