@@ -57,7 +57,7 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: "plugate-plugate-system"
+  name: "plugate"
   labels:
     app.kubernetes.io/name: plugate
     app.kubernetes.io/instance: "plugate"
@@ -67,7 +67,7 @@ rules:
   - apiGroups: [plugate.dev]
     resources: [pluginpolicies]
     verbs: [get, list, watch]
-  # For a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
+  # For the sweep, a PluginSet that imports, and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
@@ -99,7 +99,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: plugate-plugate-system-view
+  name: plugate-view
   labels:
     app.kubernetes.io/name: plugate
     app.kubernetes.io/instance: "plugate"
@@ -112,7 +112,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: plugate-plugate-system-edit
+  name: plugate-edit
   labels:
     app.kubernetes.io/name: plugate
     app.kubernetes.io/instance: "plugate"
@@ -127,14 +127,14 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: "plugate-plugate-system"
+  name: "plugate"
   labels:
     app.kubernetes.io/name: plugate
     app.kubernetes.io/instance: "plugate"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: "plugate-plugate-system"
+  name: "plugate"
 subjects:
   - kind: ServiceAccount
     name: "plugate"
@@ -151,7 +151,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update, patch]
+    verbs: [get, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

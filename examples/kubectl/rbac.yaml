@@ -20,7 +20,7 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: "plugate-plugate-system"
+  name: "plugate"
   labels:
     app.kubernetes.io/name: plugate
     app.kubernetes.io/instance: "plugate"
@@ -30,7 +30,7 @@ rules:
   - apiGroups: [plugate.dev]
     resources: [pluginpolicies]
     verbs: [get, list, watch]
-  # For a PluginSet that imports and a PluginPolicy that selects namespaces by their labels.
+  # For the sweep, a PluginSet that imports, and a PluginPolicy that selects namespaces by their labels.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
@@ -62,14 +62,14 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: "plugate-plugate-system"
+  name: "plugate"
   labels:
     app.kubernetes.io/name: plugate
     app.kubernetes.io/instance: "plugate"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: "plugate-plugate-system"
+  name: "plugate"
 subjects:
   - kind: ServiceAccount
     name: "plugate"
@@ -86,7 +86,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update, patch]
+    verbs: [get, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

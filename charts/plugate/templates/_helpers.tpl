@@ -14,7 +14,7 @@ labels:
 
 {{/* For objects outside the release's namespace, where another release may have the same name. */}}
 {{- define "plugate.uniqueName" -}}
-{{ .Release.Name }}-{{ .Release.Namespace }}
+{{ .Release.Name }}{{ if ne .Release.Namespace "plugate-system" }}-{{ .Release.Namespace }}{{ end }}
 {{- end }}
 
 {{- define "plugate.host" -}}

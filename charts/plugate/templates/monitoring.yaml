@@ -27,8 +27,7 @@ spec:
       {{- include "plugate.labels" . | nindent 6 }}
       app.kubernetes.io/component: metrics
   endpoints:
-    # A series' `namespace` is the tenant's, not the pod's.
-    - {port: metrics, honorLabels: true}
+    - port: metrics
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---
