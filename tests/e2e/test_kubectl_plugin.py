@@ -85,6 +85,8 @@ def test_a_bill_of_materials_has_files_packages_and_services(tmp_path: Path) -> 
     servers = {
         "notes": {"command": "npx", "args": ["-y", "@acme/notes@1.4.0"]},
         "wiki": {"type": "http", "url": "https://wiki.example.com/${TEAM}"},
+        "tagged": {"command": "docker", "args": ["run", "r.example/a:1.2"]},
+        "locked": {"command": "docker", "args": ["run", f"r.example/b:v3@sha256:{'0' * 64}"]},
     }
     folder = write_folder(
         tmp_path, {**review_kit(), ".mcp.json": json_file({"mcpServers": servers})}
@@ -92,6 +94,10 @@ def test_a_bill_of_materials_has_files_packages_and_services(tmp_path: Path) -> 
     bill = json.loads(cli("preview", folder, "-o", "cyclonedx").stdout)
     components = {it["name"]: it for it in bill["components"]}
     assert components["@acme/notes"]["purl"] == "pkg:npm/%40acme/notes@1.4.0"
+    assert [components[f"r.example/{name}"]["purl"] for name in "ab"] == [
+        "pkg:oci/a?repository_url=r.example/a&tag=1.2",
+        f"pkg:oci/b@sha256%3A{'0' * 64}?repository_url=r.example/b&tag=v3",
+    ]
     guard = hashlib.sha256(review_kit()[GUARD].content).hexdigest()
     assert components[GUARD]["hashes"] == [{"alg": "SHA-256", "content": guard}]
     assert bill["services"][0]["endpoints"] == ["https://wiki.example.com/$%7BTEAM%7D"]

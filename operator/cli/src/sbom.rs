@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use plugate_api::Snapshot;
 use plugate_core::inventory::{Item, Kind};
-use plugate_core::launch::Ecosystem;
+use plugate_core::launch::{Ecosystem, Package};
 use plugate_core::{Digest, Float, text};
 use plugate_engine::Findings;
 use serde_json::{Value, json};
@@ -29,9 +29,11 @@ pub(crate) fn cyclonedx(snapshot: &Snapshot, Findings { about, inventory, .. }: 
     plugin["properties"] = own.into_iter().chain(inventory.items.iter().map(item)).collect();
 
     let packages: BTreeSet<_> = inventory.items.iter().flat_map(|item| &item.packages).collect();
+    let declarations = inventory.items.iter().filter(|it| !it.packages.is_empty()).map(|it| it.declaration.to_string());
+    let written: Vec<_> = declarations.chain(snapshot.pins.iter().map(|(key, pin)| format!("{key}@{pin}"))).collect();
     let file = |(path, (_, digest)): (&String, &(bool, Digest))| json!({"type": "file", "bom-ref": format!("file:{path}"), "name": path, "hashes": [{"alg": "SHA-256", "content": digest.hex()}]});
     let components: Vec<_> =
-        packages.into_iter().map(|it| package(it)).chain(inventory.listing.0.iter().map(file)).collect();
+        packages.into_iter().map(|it| package(it, &written)).chain(inventory.listing.0.iter().map(file)).collect();
     let services: Vec<_> = inventory.items.iter().filter_map(service).collect();
     let parts: Vec<_> = components.iter().chain(&services).map(|part| &part["bom-ref"]).collect();
     let tool = json!({"type": "application", "name": "plugate", "version": env!("CARGO_PKG_VERSION")});
@@ -46,7 +48,7 @@ pub(crate) fn cyclonedx(snapshot: &Snapshot, Findings { about, inventory, .. }: 
     })
 }
 
-fn package(key: &str) -> Value {
+fn package(key: &str, written: &[String]) -> Value {
     let mut component = json!({"type": "library", "bom-ref": format!("package:{key}"), "name": key});
     let Some(Float::Package(package)) = Float::from_key(key) else { return component };
     let encoded = |text: &str| utf8_percent_encode(text, RESERVED).to_string();
@@ -60,7 +62,8 @@ fn package(key: &str) -> Value {
         Ecosystem::Pypi => format!("pkg:pypi/{path}{version}"),
         Ecosystem::Oci => {
             component["type"] = "container".into();
-            format!("pkg:oci/{}{version}?repository_url={path}", path.rsplit('/').next().unwrap_or_default())
+            let tag = tag(&package, written).map(|tag| format!("&tag={}", encoded(tag))).unwrap_or_default();
+            format!("pkg:oci/{}{version}?repository_url={path}{tag}", path.rsplit('/').next().unwrap_or_default())
         }
     }
     .into();
@@ -68,6 +71,18 @@ fn package(key: &str) -> Value {
         component["version"] = text::cut(version, VERSION_BYTES).into();
     }
     component
+}
+
+/// An inventory names an image with a digest by that alone, so its tag is only in what was `written`.
+fn tag<'a>(image: &'a Package, written: &'a [String]) -> Option<&'a str> {
+    let Some(digest) = image.exact_version() else { return image.version.as_deref() };
+    let end = format!("@{digest}");
+    let is_in_tag = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);
+    let mut starts = written.iter().flat_map(|text| text.match_indices(&end).map(|(at, _)| &text[..at]));
+    starts.find_map(|start| {
+        let before = start.trim_end_matches(is_in_tag);
+        before.strip_suffix(':')?.ends_with(&image.name).then(|| &start[before.len()..])
+    })
 }
 
 fn service(item: &Item) -> Option<Value> {

@@ -15,6 +15,7 @@ mod markdown;
 pub mod marketplace;
 pub mod mcp_registry;
 mod narrow;
+pub mod near;
 mod options;
 mod overlay;
 mod paths;

@@ -46,6 +46,12 @@ pub(crate) fn shown(foreign: impl AsRef<[u8]>) -> String {
     text::cut(&text::escape(&text::cut(&foreign, BYTES)), BYTES).into_owned()
 }
 
+/// The mend for a name that was not found, if any others are near it.
+pub(crate) fn did_you_mean(near: impl Iterator<Item = impl AsRef<[u8]>>) -> Option<String> {
+    let near: Vec<_> = near.map(|name| format!("`{}`", shown(name))).collect();
+    (!near.is_empty()).then(|| format!("did you mean {}?", near.join(" or ")))
+}
+
 /// An error and all that caused it, outermost first.
 pub(crate) fn causes<'a>(
     error: &'a (dyn std::error::Error + 'static),

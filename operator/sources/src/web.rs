@@ -1,9 +1,10 @@
-//! Whole responses from the one HTTP client: as JSON, or in a temporary file.
+//! Whole responses from the one HTTP client: as a registry's page, or in a temporary file.
 
-use std::io::{BufReader, Read};
+use std::borrow::Cow;
+use std::io::{BufReader, Read, Take};
 use std::sync::Arc;
 
-use flate2::bufread::GzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, HeaderValue};
 use serde::de::DeserializeOwned;
@@ -48,6 +49,17 @@ impl Web {
         access: Access,
         accept: &'static str,
     ) -> Result<Option<T>, Error> {
+        self.page(url, access, accept, Page::json).await
+    }
+
+    /// What `parse` makes of a registry's page, or `None` if it has none at that URL.
+    pub async fn page<T: Send + 'static>(
+        &self,
+        url: Url,
+        access: Access,
+        accept: &'static str,
+        parse: fn(&Page) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
         let _turn = self.turns.take(&url).await?;
         let (host, max_bytes) = (host_of(&url), DOCUMENT_BYTES.min(self.limits.download_bytes));
         let mut request = Request::get(url, &access, max_bytes);
@@ -57,19 +69,47 @@ impl Web {
         if response.status() == StatusCode::NOT_FOUND {
             return Ok(None);
         }
-        let body = response.success()?.bytes().await?;
-        let parse = move || {
-            if Format::of(&body) != Some(Format::Gzip) {
-                return parse_json(&body, &host);
-            }
-            let mut text = BufReader::new(GzDecoder::new(body.as_slice()).take(max_bytes));
-            serde_json::from_reader(&mut text).map_err(|error| match text.get_ref().limit() {
-                0 => LimitExceeded
-                    .because(format!("the answer of {host} unpacks to more than the limit of {}", Size(max_bytes))),
-                _ => not_understood(&error, &host),
-            })
-        };
-        self.unpackers.run(parse).await.map(Some)
+        let is_html = response.media_type().is_some_and(|it| it.to_ascii_lowercase().ends_with("html"));
+        let page = Page { body: response.success()?.bytes().await?, is_html, host, max_bytes };
+        self.unpackers.run(move || parse(&page)).await.map(Some)
+    }
+}
+
+/// A registry's answer as it came, which may be compressed. Reading it blocks.
+pub(crate) struct Page {
+    body: Vec<u8>,
+    pub is_html: bool,
+    pub host: String,
+    max_bytes: u64,
+}
+
+impl Page {
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let Some(text) = self.inflated() else { return parse_json(&self.body, &self.host) };
+        let mut text = BufReader::new(text);
+        serde_json::from_reader(&mut text).map_err(|error| match text.get_ref().limit() {
+            0 => self.too_large(),
+            _ => not_understood(&error, &self.host),
+        })
+    }
+
+    pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Error> {
+        let Some(mut text) = self.inflated() else { return Ok(Cow::from(&self.body)) };
+        let mut bytes = Vec::new();
+        match text.read_to_end(&mut bytes) {
+            _ if text.limit() == 0 => Err(self.too_large()),
+            Ok(_) => Ok(bytes.into()),
+            Err(_) => Err(FetchFailed.because(format!("the answer of {} is damaged; try again later", self.host))),
+        }
+    }
+
+    fn inflated(&self) -> Option<Take<MultiGzDecoder<&[u8]>>> {
+        (Format::of(&self.body) == Some(Format::Gzip)).then(|| MultiGzDecoder::new(&self.body[..]).take(self.max_bytes))
+    }
+
+    fn too_large(&self) -> Error {
+        let Self { host, max_bytes, .. } = self;
+        LimitExceeded.because(format!("the answer of {host} unpacks to more than the limit of {}", Size(*max_bytes)))
     }
 }
 

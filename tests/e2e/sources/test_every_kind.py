@@ -166,8 +166,7 @@ def test_the_example_is_locked_reports_an_update_and_has_the_inventory_of_its_fi
     (preview,) = cli_json("preview", exported(), *case.flags)
     assert (preview["revision"], digest_in(preview)) == (refusal.candidate.revision, first)
 
-    # An archive whose digest is in the ref is not downloaded again.
-    accepted = install.accept(pin=kind != "archive")
+    accepted = install.accept()
     served = tenant.download(accepted)
     cli("build", exported(), "--out", tmp_path / "out", *case.flags)
     assert read_folder(tmp_path / "out" / tenant.namespace / case.name / "claude-code") == served

@@ -1,7 +1,6 @@
 //! A Claude Code marketplace: a list of plugins, each with the place that it comes from.
 
 pub(crate) mod declared;
-mod near;
 mod source;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -98,7 +97,7 @@ impl Marketplace {
                 None => break,
             }
         }
-        let near: Vec<_> = near::names(name, self.positions.keys().map(String::as_str)).map(quote).collect();
+        let near: Vec<_> = crate::near::names(name, self.positions.keys().map(String::as_str)).map(quote).collect();
         let mend = match near.is_empty() {
             true => format!("`plugate search` lists the {} that it has", self.positions.len()),
             false => format!("did you mean {}?", near.join(" or ")),

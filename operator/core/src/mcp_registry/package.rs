@@ -15,6 +15,7 @@ pub(super) struct Package {
     identifier: String,
     version: Option<String>,
     registry_base_url: Option<String>,
+    file_sha256: Option<String>,
     #[serde(default)]
     transport: Value,
     #[serde(default, deserialize_with = "or_default")]
@@ -32,6 +33,11 @@ impl Package {
         }
         let (word, package) = self.word(ecosystem)?;
         let mut notes = Vec::new();
+        if self.file_sha256.as_ref().is_some_and(|hash| !hash.is_empty()) {
+            notes.push(
+                "does not carry over: `fileSha256`: the launcher downloads the package, and cannot check it".into(),
+            );
+        }
         let env = self.environment(&mut notes)?;
         let (command, opening) = match ecosystem {
             Ecosystem::Npm => ("npx", ["-y"].as_slice()),
@@ -141,4 +147,16 @@ fn words(argument: &Input, at: usize, is_runtime: bool, notes: &mut Vec<String>)
         Some(flag) => vec![flag.to_owned(), value],
         None => vec![value],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_that_nothing_will_check_is_not_dropped_silently() {
+        let package = json!({"identifier": "notes", "version": "1.0.0", "fileSha256": "a".repeat(64)});
+        let notes = Package::deserialize(package).unwrap().convert(Ecosystem::Npm).unwrap().notes;
+        assert!(matches!(&notes[..], [note] if note.starts_with("does not carry over: `fileSha256`")), "{notes:?}");
+    }
 }

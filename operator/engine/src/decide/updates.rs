@@ -10,9 +10,10 @@ impl Case<'_> {
     pub(super) fn look_ahead(&self, decision: &mut Decision) -> Step<()> {
         decision.candidate = None;
         let (reference, source) = (&self.wanted.reference, &self.wanted.source);
-        // These have no name to write before a digest, and asking them costs little.
-        let is_in_cluster = source.config_map.is_some() || source.folder.is_some() || source.flux.is_some();
-        let watches = reference.id.is_none() || reference.name.is_some() || is_in_cluster;
+        // These have no name to write before a digest.
+        let is_nameless =
+            [&source.archive, &source.config_map, &source.folder, &source.flux].iter().any(|it| it.is_some());
+        let watches = reference.id.is_none() || reference.name.is_some() || is_nameless;
         let installed = decision.installed.as_ref().filter(|_| watches).map(|installed| installed.snapshot.clone());
         let Some(installed) = installed else { return Ok(()) };
 

@@ -32,6 +32,7 @@ fn login(entry: &Value) -> Option<Login> {
     let text = |key| entry.get(key)?.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
     text("registrytoken")
         .map(Login::Bearer)
+        .or_else(|| text("identitytoken").map(Login::Identity))
         .or_else(|| Login::from_base64(&text("auth")?))
         .or_else(|| Some(Login::Basic { username: text("username")?, password: text("password")? }))
 }

@@ -2,6 +2,7 @@
 
 mod app;
 mod docker;
+mod login;
 mod secret;
 mod user;
 
@@ -9,13 +10,14 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
 use plugate_core::Digest;
 use reqwest::{Certificate, Identity, RequestBuilder};
 use url::Url;
 
 pub(crate) use self::app::{App, Installation};
 use self::docker::DockerLogins;
+pub(crate) use self::login::Login;
 use self::user::GitHelper;
 pub use self::user::{User, user_credentials, user_npm_registry};
 use crate::http::port_of;
@@ -37,13 +39,8 @@ pub struct Credentials {
     /// Where a login was found for, when the source names no registry and another may be configured.
     only_for: Option<url::Origin>,
     fence: Option<Fence>,
-}
-
-/// What goes into the `Authorization` header.
-#[derive(Clone)]
-pub(crate) enum Login {
-    Basic { username: String, password: String },
-    Bearer(String),
+    /// Whose they are, when the login is a token that other credentials earned, or is held back.
+    account: Option<Digest>,
 }
 
 /// Certificates to trust besides the system's.
@@ -92,8 +89,20 @@ impl Credentials {
     /// Equal only for credentials that can read the same things. It keys caches; do not show it,
     /// because a weak password can be guessed from it.
     pub fn fingerprint(&self) -> Digest {
-        let Self { login, app, certificate, helper, ssh, docker, authority, proxy, users_own: _, only_for, fence } =
-            self;
+        let Self {
+            login,
+            app,
+            certificate,
+            helper,
+            ssh,
+            docker,
+            authority,
+            proxy,
+            users_own: _,
+            only_for,
+            fence,
+            account: _,
+        } = self;
         let parts = [
             login.as_deref().map(Login::digest),
             app.as_ref().map(|app| app.digest),
@@ -107,6 +116,13 @@ impl Credentials {
             fence.as_ref().map(|fence| fence.id),
         ];
         digest_of(parts.map(|part| part.map(|digest| digest.hex()).unwrap_or_default()))
+    }
+
+    /// Whom a host would count these requests against. It stays the same from one token to the next.
+    pub(crate) fn account(&self) -> Digest {
+        let (app, certificate) = (self.app().map(|app| app.digest), self.certificate().map(|own| own.digest));
+        let own = || self.login.as_deref().map(Login::digest).or(app).or(certificate);
+        self.account.or_else(own).unwrap_or_else(|| Digest::of("nobody"))
     }
 
     /// What may be used for `other`, of credentials that were given for `named`: all of them if both
@@ -155,7 +171,20 @@ impl Credentials {
 
     /// For a token that was obtained with these credentials.
     pub(crate) fn with_login(&self, login: Login) -> Self {
-        Self { login: Some(Arc::new(login)), app: None, helper: None, ..self.clone() }
+        Self { login: Some(Arc::new(login)), app: None, helper: None, account: Some(self.account()), ..self.clone() }
+    }
+
+    /// For a host that has not yet said which kind of login it wants.
+    pub(crate) fn without_login(&self) -> Self {
+        Self { login: None, account: Some(self.account()), ..self.clone() }
+    }
+
+    pub(crate) fn without_certificate(&self) -> Self {
+        Self { certificate: None, ..self.clone() }
+    }
+
+    pub(crate) fn login(&self) -> Option<&Login> {
+        self.login.as_deref()
     }
 
     pub(crate) fn app(&self) -> Option<&App> {
@@ -191,11 +220,14 @@ impl Credentials {
         self.login.is_some() || self.certificate.is_some()
     }
 
-    pub(crate) fn sign(&self, request: RequestBuilder) -> RequestBuilder {
-        match self.login.as_deref() {
+    /// The body is added here, since a login can be a part of it.
+    pub(crate) fn sign(&self, mut request: RequestBuilder, body: Option<&Bytes>) -> RequestBuilder {
+        if let Some(body) = body {
+            request = request.body(body.clone());
+        }
+        match &self.login {
+            Some(login) => login.sign(request, body),
             None => request,
-            Some(Login::Basic { username, password }) => request.basic_auth(username, Some(password)),
-            Some(Login::Bearer(token)) => request.bearer_auth(token),
         }
     }
 
@@ -209,31 +241,6 @@ impl Credentials {
 impl fmt::Debug for Credentials {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Credentials").finish_non_exhaustive()
-    }
-}
-
-impl Login {
-    /// Reads `username:password` in base64, as docker and npm store it.
-    fn from_base64(text: &str) -> Option<Self> {
-        let pair = String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()?;
-        let (username, password) = pair.split_once(':')?;
-        Some(Self::Basic { username: username.to_owned(), password: password.to_owned() })
-    }
-
-    fn digest(&self) -> Digest {
-        match self {
-            Self::Basic { username, password } => digest_of([username, password]),
-            Self::Bearer(token) => digest_of([token]),
-        }
-    }
-
-    fn spellings(&self) -> Vec<String> {
-        match self {
-            Self::Basic { username, password } => {
-                vec![BASE64_STANDARD.encode(format!("{username}:{password}")), password.clone()]
-            }
-            Self::Bearer(token) => vec![token.clone()],
-        }
     }
 }
 

@@ -55,7 +55,8 @@ impl Tokens {
         let base = api_of(named, app.api.as_ref())?;
         let key = (credentials.fingerprint(), base.clone());
         let asking = async {
-            let own = if base.origin() == named.origin() { credentials.clone() } else { credentials.anonymous() };
+            let own =
+                if base.origin() == named.origin() { credentials.clone() } else { credentials.without_certificate() };
             let access = Access::new(&base, &own.with_login(Login::Bearer(app.claim()?)));
             Api { client, base, access }.token(app).await
         };
@@ -111,7 +112,7 @@ impl Api<'_> {
     async fn ask(&self, path: &[&str], body: Option<Bytes>) -> Result<Value, Error> {
         let mut url = self.base.clone();
         url.path_segments_mut().map_err(|()| self.not_github())?.pop_if_empty().extend(path);
-        let mut request = Request { body, ..Request::get(url, &self.access, MIB) };
+        let mut request = Request::get(url, &self.access, MIB).with_body(body);
         request.headers.insert(ACCEPT, HeaderValue::from_static("application/vnd.github+json"));
         request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let response = self.client.exchange(request).await?;

@@ -8,7 +8,7 @@ use plugate_core::Digest;
 
 use super::pack::Pack;
 use super::protocol::{self, Answer};
-use super::refs::Name;
+use super::refs::{BRANCHES_AND_TAGS, Name};
 use super::transport::Remote;
 use crate::ErrorKind::{LimitExceeded, RevisionUnavailable};
 use crate::workers::{Cores, on_own_thread};
@@ -17,7 +17,6 @@ use crate::{Error, Limits};
 /// A locked commit is usually a few behind its branch. `None` is the whole history.
 const DEPTHS: [Option<usize>; 3] = [Some(16), Some(256), None];
 const TIPS: usize = 1000;
-const BRANCHES_AND_TAGS: [&str; 2] = ["refs/heads/", "refs/tags/"];
 
 /// Whether a commit is below some tips, by a digest of them and the repository. That never changes.
 pub(super) type Searched = Cache<Digest, bool>;

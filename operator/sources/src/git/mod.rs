@@ -19,7 +19,7 @@ use tokio::time::Instant;
 
 use self::app::Tokens;
 use self::history::{Search, Searched};
-use self::refs::Name;
+use self::refs::{BRANCHES_AND_TAGS, Name};
 pub(crate) use self::refs::{parse_commit, parse_reference};
 use self::snapshot::Snapshot;
 use self::transport::Remote;
@@ -107,7 +107,11 @@ impl Git {
     async fn list(&self, url: GitUrl, credentials: &Credentials, name: Name) -> Result<Revision, Error> {
         let _turn = self.turns.take(url.as_url()).await?;
         let remote = self.remote(url, credentials).await?;
-        on_own_thread(move || name.find(&remote.url.clone(), &protocol::list(remote, name.candidates())?)).await
+        let list = move || {
+            let all = || protocol::list(remote.clone(), BRANCHES_AND_TAGS.map(String::from).into()).unwrap_or_default();
+            name.find(&remote.url, &protocol::list(remote.clone(), name.candidates())?, all)
+        };
+        on_own_thread(list).await
     }
 
     async fn fetch(

@@ -26,6 +26,8 @@ use crate::error::root_cause;
 /// How git, JGit and others say that they will not send a commit.
 const UNKNOWN_COMMIT: [&str; 4] = ["not our ref", "not valid", "not found", "unadvertised object"];
 
+const ANY_REACHABLE: &str = "allow-reachable-sha1-in-want";
+
 pub(super) enum Answer {
     /// In a file that has no name and so cannot be left behind.
     Pack { file: File, is_shallow: bool },
@@ -52,12 +54,33 @@ pub(super) fn list(remote: Remote, prefixes: Vec<String>) -> Result<Vec<Ref>, Er
 /// The pack of `wanted`, with `depth` commits of their history, or all of it.
 pub(super) fn fetch(remote: Remote, wanted: &[ObjectId], depth: Option<usize>) -> Result<Answer, Error> {
     let line = Line::new(remote, Purpose::Fetch);
-    let failed = |error: &(dyn std::error::Error + 'static)| explain(&line, &root_cause(error));
-    let (mut transport, Handshake { server_protocol_version: version, capabilities, .. }) = greet(&line)?;
+    let (transport, handshake) = greet(&line)?;
+    let is_offered = |id: &ObjectId| {
+        let is_in = |refs: &Vec<Ref>| refs.iter().any(|offered| offered.unpack().1 == Some(id));
+        handshake.refs.as_ref().is_none_or(is_in) || handshake.capabilities.contains(ANY_REACHABLE)
+    };
+    // Before protocol 2 a client may want only what is offered. Git's own server grants more over HTTP,
+    // which spares a search, and others refuse with any words or status.
+    let is_a_try = !wanted.iter().all(is_offered);
+    match receive(&line, transport, handshake, wanted, depth) {
+        Err(error) if is_a_try && error.kind() == FetchFailed => Ok(Answer::Withheld),
+        answer => answer,
+    }
+}
+
+fn receive(
+    line: &Rc<Line>,
+    mut transport: Box<dyn Transport>,
+    Handshake { server_protocol_version: version, capabilities, .. }: Handshake,
+    wanted: &[ObjectId],
+    depth: Option<usize>,
+) -> Result<Answer, Error> {
+    let failed = |error: &(dyn std::error::Error + 'static)| explain(line, &root_cause(error));
     let mut features = Command::Fetch.default_features(version, &capabilities);
     // Without it, side bands start at the pack in every version of the protocol.
     features.retain(|(name, _)| *name != "sideband-all");
-    features.push(agent());
+    // A client may name itself only to a server that did.
+    features.extend(capabilities.contains("agent").then(agent));
     Response::check_required_features(version, &features).map_err(|error| failed(&error))?;
     let mut arguments = Arguments::new(version, features, false);
     wanted.iter().for_each(|id| arguments.want(id));
@@ -77,21 +100,21 @@ pub(super) fn fetch(remote: Remote, wanted: &[ObjectId], depth: Option<usize>) -
         let gives_any = match version {
             // Git takes any id in this version, and other servers have other words.
             Protocol::V2 => said.contains("not our ref"),
-            Protocol::V0 | Protocol::V1 => capabilities.contains("allow-reachable-sha1-in-want"),
+            Protocol::V0 | Protocol::V1 => capabilities.contains(ANY_REACHABLE),
         };
         return match UNKNOWN_COMMIT.iter().any(|words| said.contains(words)) && line.failure.get().is_none() {
             true if gives_any => Ok(Answer::Absent),
             true => Ok(Answer::Withheld),
-            false => Err(explain(&line, &said)),
+            false => Err(explain(line, &said)),
         };
     }
     let response = Response::from_line_reader(version, gix_hash::Kind::Sha1, &mut reader, true, false);
     let response = response.map_err(|error| failed(&error))?;
     if !response.has_pack() {
-        return Err(explain(&line, "no pack was sent"));
+        return Err(explain(line, "no pack was sent"));
     }
     let is_shallow = response.shallow_updates().iter().any(|update| matches!(update, ShallowUpdate::Shallow(_)));
-    reader.set_progress_handler(Some(keep_errors(&line)));
+    reader.set_progress_handler(Some(keep_errors(line)));
     let mut pack = tempfile::tempfile().map_err(unwritable)?;
     loop {
         let data = reader.fill_buf().map_err(|error| failed(&error))?;

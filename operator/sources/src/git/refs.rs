@@ -1,14 +1,18 @@
 //! Git's names: reading them from a spec, and finding them among a remote's refs.
 
+use std::collections::BTreeSet;
+
 use gix_hash::ObjectId;
 use gix_protocol::handshake::Ref;
-use plugate_core::text;
+use plugate_core::{near, text};
 
 use crate::ErrorKind::{InvalidSpec, RevisionUnavailable};
-use crate::error::shown;
+use crate::error::{did_you_mean, shown};
 use crate::{Error, GitUrl, Reference, Revision};
 
 const NAME_BYTES: usize = 512;
+
+pub(super) const BRANCHES_AND_TAGS: [&str; 2] = ["refs/heads/", "refs/tags/"];
 
 /// Reads a name, a commit, `name@commit`, or Flux's `name@sha1:commit`.
 pub(crate) fn parse_reference(text: &str) -> Result<Reference, Error> {
@@ -64,7 +68,8 @@ impl Name {
         }
     }
 
-    pub fn find(&self, url: &GitUrl, refs: &[Ref]) -> Result<Revision, Error> {
+    /// `all` lists every branch and tag, and is called only to suggest one.
+    pub fn find(&self, url: &GitUrl, refs: &[Ref], all: impl FnOnce() -> Vec<Ref>) -> Result<Revision, Error> {
         let lookup = |candidate: &String| {
             refs.iter().find_map(|remote| {
                 let (name, object, peeled) = remote.unpack();
@@ -80,8 +85,8 @@ impl Name {
                 .because(format!("{url} is empty or has no default branch; push a commit, or name a branch in ref"))),
             ([], Some(name)) => {
                 let mend = match name.rsplit('@').next() {
-                    Some(last) if is_abbreviation(last) => "if it is a commit, give all 40 digits",
-                    _ => "check the ref",
+                    Some(last) if is_abbreviation(last) => "if it is a commit, give all 40 digits".to_owned(),
+                    _ => suggestion(name, &all()).unwrap_or_else(|| "check the ref".to_owned()),
                 };
                 Err(RevisionUnavailable.because(format!("{url} has no branch or tag `{name}`; {mend}")))
             }
@@ -92,6 +97,15 @@ impl Name {
             ))),
         }
     }
+}
+
+/// Only short names are compared, since all the full ones start alike.
+fn suggestion(wanted: &str, refs: &[Ref]) -> Option<String> {
+    fn short(full: &str) -> Option<&str> {
+        BRANCHES_AND_TAGS.iter().find_map(|prefix| full.strip_prefix(prefix))
+    }
+    let names: BTreeSet<_> = refs.iter().filter_map(|remote| short(str::from_utf8(remote.unpack().0).ok()?)).collect();
+    did_you_mean(near::names(short(wanted).unwrap_or(wanted), names.into_iter()))
 }
 
 /// Names end up in status and in users' files, so they must also show as what they are.

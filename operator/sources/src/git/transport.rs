@@ -108,7 +108,7 @@ impl Line {
         let body = upload.map(|upload| Bytes::from(upload.0.take()));
         let exchange = || {
             let request = Request::get(url.clone(), &self.access(), max_bytes);
-            let request = Request { headers: headers.clone(), body: body.clone(), ..request };
+            let request = Request { headers: headers.clone(), ..request.with_body(body.clone()) };
             let client = Arc::clone(&self.remote.client);
             self.wait(async move { client.exchange(request).await })
         };

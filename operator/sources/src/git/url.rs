@@ -74,7 +74,10 @@ impl FromStr for GitUrl {
         }
         let mut url = Url::parse(&spelled).map_err(|error| refuse(&format!("is malformed: {error}")))?;
         if url.password().is_some() || (url.scheme() != "ssh" && !url.username().is_empty()) {
-            return Err(refuse("holds a user name or password; put them in a Secret and name it in source.secretRef"));
+            return Err(refuse(
+                "holds a user name or password; remove all up to the `@`, and for a private repository put the \
+                 login in a Secret and name it in source.secretRef",
+            ));
         }
         if url.query().is_some() || url.fragment().is_some() {
             return Err(refuse("holds `?` or `#`; give a branch in ref and a folder in source.path"));

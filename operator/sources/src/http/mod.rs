@@ -7,15 +7,14 @@ mod meter;
 mod mirrors;
 mod pauses;
 mod pool;
+mod request;
 mod response;
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use bytes::Bytes;
-use reqwest::Method;
-use reqwest::header::{AUTHORIZATION, HeaderMap, LOCATION};
-use tokio::time::{Instant, timeout_at};
+use reqwest::header::{AUTHORIZATION, LOCATION};
+use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
 pub use self::fence::Fence;
@@ -27,6 +26,7 @@ pub use self::meter::{OnProgress, Progress};
 pub use self::mirrors::Mirror;
 use self::pauses::Pauses;
 use self::pool::Pool;
+pub(crate) use self::request::{Access, Request};
 use self::response::LoginWas;
 pub(crate) use self::response::Response;
 use crate::ErrorKind::FetchFailed;
@@ -34,8 +34,8 @@ use crate::error::{causes, root_cause, shown};
 use crate::{Config, Credentials, Error};
 
 const REDIRECTS: usize = 5;
-/// How often one request is repeated for a host that asks for a pause.
-const REPEATS: usize = 2;
+/// The wait before each repeat of a request, where the host names none.
+const REPEATS: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 
 pub(crate) struct Client {
     hosts: HostRule,
@@ -44,52 +44,6 @@ pub(crate) struct Client {
     progress: Option<OnProgress>,
     pool: Pool,
     pauses: Pauses,
-}
-
-/// Credentials, tied to the origin that the spec names. The login and the certificate go nowhere else.
-#[derive(Clone)]
-pub(crate) struct Access {
-    origin: url::Origin,
-    credentials: Credentials,
-    /// What lies below it passes the host rule.
-    trusted: Option<Url>,
-}
-
-impl Access {
-    pub fn new(named: &Url, credentials: &Credentials) -> Self {
-        Self { origin: named.origin(), credentials: credentials.meant_for(named), trusted: None }
-    }
-
-    /// For a registry that the owner of this process named. It needs no allowed host, and so no other
-    /// request gains a way to that host.
-    pub fn of_own_registry(registry: &Url, credentials: &Credentials) -> Self {
-        Self { trusted: Some(registry.clone()), ..Self::new(registry, credentials) }
-    }
-
-    fn trusts(&self, url: &Url) -> bool {
-        self.trusted.as_ref().is_some_and(|registry| mirrors::below(registry, url).is_some())
-    }
-
-    /// Makes a server's words fit for a message.
-    pub fn quote(&self, said: &str) -> String {
-        shown(self.credentials.redact(said.trim()))
-    }
-}
-
-pub(crate) struct Request {
-    pub url: Url,
-    pub headers: HeaderMap,
-    /// Makes it a POST.
-    pub body: Option<Bytes>,
-    pub access: Access,
-    /// The cap on the response's body.
-    pub max_bytes: u64,
-}
-
-impl Request {
-    pub fn get(url: Url, access: &Access, max_bytes: u64) -> Self {
-        Self { url, headers: HeaderMap::new(), body: None, access: access.clone(), max_bytes }
-    }
 }
 
 /// Where one step of a request really goes, and with what.
@@ -160,16 +114,27 @@ impl Client {
 
     async fn step(&self, request: &Request, deadline: Deadline) -> Result<Response, Error> {
         let hop = self.plan(request).await?;
-        let mut repeats = 0;
-        loop {
+        let client = self.pool.client(&hop.url, hop.route, &hop.credentials).await?;
+        let mut repeats = REPEATS.into_iter();
+        let sent = loop {
             self.pauses.wait(&hop, deadline).await?;
-            let inner = self.send_once(request, &hop).await?;
-            if !self.pauses.note(&hop, &inner).await || repeats == REPEATS {
-                let meter = self.meter(&hop.url, inner.content_length(), request.max_bytes);
-                return Ok(Response { inner, deadline, meter, login: hop.login });
+            let sent = hop.send(&client, request).await;
+            let is_paused = match &sent {
+                Ok(response) => self.pauses.note(&hop, response).await,
+                Err(_) => false,
+            };
+            match repeats.next() {
+                Some(_) if is_paused => {}
+                Some(wait) if is_passing(&sent) && wait < deadline.left() => sleep(wait).await,
+                _ => break sent,
             }
-            repeats += 1;
-        }
+        };
+        let inner = sent.map_err(|error| match hop.credentials.proxy() {
+            Some(proxy) => failure_through(&proxy.url, &hop.url, error),
+            None => failure(&hop.url, error),
+        })?;
+        let meter = self.meter(&hop.url, inner.content_length(), request.max_bytes);
+        Ok(Response { inner, deadline, meter, login: hop.login })
     }
 
     async fn plan(&self, Request { url, access, .. }: &Request) -> Result<Hop, Error> {
@@ -193,23 +158,16 @@ impl Client {
         let login = if given.has_login() || given.are_users_own() { login } else { LoginWas::Absent };
         Ok(Hop { url, route, credentials, login })
     }
+}
 
-    async fn send_once(&self, request: &Request, hop: &Hop) -> Result<reqwest::Response, Error> {
-        let Hop { url, route, credentials, .. } = hop;
-        let client = self.pool.client(url, *route, credentials).await?;
-        let method = if request.body.is_some() { Method::POST } else { Method::GET };
+impl Hop {
+    async fn send(&self, client: &reqwest::Client, request: &Request) -> reqwest::Result<reqwest::Response> {
         let mut headers = request.headers.clone();
-        if url.origin() != request.access.origin {
+        if self.url.origin() != request.access.origin {
             headers.remove(AUTHORIZATION);
         }
-        let mut builder = client.request(method, url.clone()).headers(headers);
-        if let Some(body) = &request.body {
-            builder = builder.body(body.clone());
-        }
-        credentials.sign(builder).send().await.map_err(|error| match credentials.proxy() {
-            Some(proxy) => failure_through(&proxy.url, url, error),
-            None => failure(url, error),
-        })
+        let builder = client.request(request.method.clone(), self.url.clone()).headers(headers);
+        self.credentials.sign(builder, request.body.as_ref()).send().await
     }
 }
 
@@ -249,6 +207,14 @@ fn redirect(request: &Request, response: &Response) -> Option<Url> {
     let target = response.url().join(response.headers().get(LOCATION)?.to_str().ok()?).ok()?;
     // reqwest would turn user info into a login that the spec never gave.
     (follow && target.username().is_empty() && target.password().is_none()).then_some(target)
+}
+
+/// Whether asking again may help: the host stumbled, or dropped a connection that it had accepted.
+fn is_passing(sent: &reqwest::Result<reqwest::Response>) -> bool {
+    match sent {
+        Ok(response) => matches!(response.status().as_u16(), 408 | 429 | 500 | 502..=504),
+        Err(error) => error.is_request() && !error.is_connect(),
+    }
 }
 
 fn failure(url: &Url, error: reqwest::Error) -> Error {

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 use jiff::{Timestamp, Unit};
 use moka::future::Cache;
 use plugate_core::Digest;
+use reqwest::Response;
 use reqwest::header::RETRY_AFTER;
-use reqwest::{Response, StatusCode};
 use tokio::time::{Instant, sleep};
 
 use super::{Deadline, Hop, host_of};
@@ -19,8 +19,9 @@ const SHORT: Duration = Duration::from_secs(10);
 /// One wrong header must not stop every install from a host for a day.
 const LONGEST: Duration = Duration::from_mins(15);
 
-/// A tenant's proxy could answer in any host's name, so what comes through it binds only its users.
-type Key = (url::Origin, Option<Digest>);
+/// Hosts count requests by account, so one that has used up its own holds up no other. And a tenant's
+/// proxy could answer in any host's name, so what comes through it binds only its users.
+type Key = (url::Origin, Digest, Option<Digest>);
 
 pub(super) struct Pauses(Cache<Key, Instant>);
 
@@ -56,11 +57,12 @@ impl Pauses {
 }
 
 fn key(hop: &Hop) -> Key {
-    (hop.url.origin(), hop.credentials.proxy().map(|proxy| proxy.digest))
+    (hop.url.origin(), hop.credentials.account(), hop.credentials.proxy().map(|proxy| proxy.digest))
 }
 
 fn asked(response: &Response) -> Option<Duration> {
-    if !matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+    // GitHub's rate limits answer 403 too.
+    if !matches!(response.status().as_u16(), 403 | 429 | 503) {
         return None;
     }
     let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use nodejs_semver::{Range, Version};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::wanted::Wanted;
@@ -18,11 +18,11 @@ const QUARANTINE: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Old releases hold values of any type, and one of them must not spoil the others.
 #[derive(Deserialize)]
 pub(super) struct Document {
-    #[serde(default, rename = "dist-tags")]
+    #[serde(default, deserialize_with = "or_default", rename = "dist-tags")]
     tags: BTreeMap<String, Value>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     versions: BTreeMap<String, Release>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     time: BTreeMap<String, Value>,
 }
 
@@ -30,14 +30,19 @@ pub(super) struct Document {
 pub(super) struct Release {
     #[serde(default)]
     deprecated: Value,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub dist: Dist,
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Dist {
-    pub tarball: Option<String>,
-    pub integrity: Option<String>,
+    pub tarball: Value,
+    pub integrity: Value,
+}
+
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
 impl Release {
@@ -85,6 +90,10 @@ impl Document {
             _ => None,
         };
         older.ok_or_else(|| self.too_young(name, newest.0))
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.versions.keys().any(|version| self.time.contains_key(version))
     }
 
     fn releases(&self) -> impl Iterator<Item = (Version, Picked<'_>)> {

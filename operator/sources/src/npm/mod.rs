@@ -31,7 +31,7 @@ use crate::{Credentials, Error, Registries, Revision};
 
 /// Only the long form has publishing dates.
 const LONG: &str = "application/json";
-const SHORT: &str = "application/vnd.npm.install-v1+json, application/json;q=0.8";
+const SHORT: &str = "application/vnd.npm.install-v1+json, application/json;q=0.8, */*;q=0.1";
 
 /// How long the document that named a version will do for downloading it.
 const RECENT: Duration = Duration::from_mins(1);
@@ -57,7 +57,7 @@ impl Npm {
         let name = name.unwrap_or("latest");
         let wanted = Wanted::parse(name)?;
         let document = self.document(package, credentials, LONG, not_before).await?;
-        let (version, _) = document.pick(package.name(), &wanted, Age::SettledAt(Timestamp::now()))?;
+        let (version, _) = document.pick(package.name(), &wanted, self.age(package, &document))?;
         Ok(Revision { name: Some(name.to_owned()), id: version.to_owned() })
     }
 
@@ -84,23 +84,27 @@ impl Npm {
         credentials: &Credentials,
     ) -> Result<Unpacked, Error> {
         let (wanted, now) = (Wanted::parse(version)?, Instant::now());
-        let age = Age::SettledAt(Timestamp::now());
         let mut document = self.document(package, credentials, LONG, now.checked_sub(RECENT).unwrap_or(now)).await?;
-        if document.pick(package.name(), &wanted, age).is_err() {
+        if document.pick(package.name(), &wanted, self.age(package, &document)).is_err() {
             document = self.document(package, credentials, LONG, now).await?;
         }
+        let age = self.age(package, &document);
         let (version, release) = document.pick(package.name(), &wanted, age)?;
         let label = format!("{}@{}", package.name(), shown(version));
-        let integrity = release.dist.integrity.as_deref().and_then(sha512_in).ok_or_else(|| {
+        let integrity = release.dist.integrity.as_str().and_then(sha512_in).ok_or_else(|| {
             InvalidPlugin.because(format!(
-                "the registry gives no sha512 integrity for {label}; publish it again with a current npm"
+                "the registry gives no sha512 integrity for {label}; publish it again with a current npm, \
+                 or where the registry keeps only SHA-1, as GitLab's does, install the tarball as an archive"
             ))
         })?;
         let registry = self.registry_of(package);
-        let url = tarball_url(release.dist.tarball.as_deref().unwrap_or_default(), registry).ok_or_else(|| {
+        let url = tarball_url(release.dist.tarball.as_str().unwrap_or_default(), registry).ok_or_else(|| {
             FetchFailed.because(format!("the registry gives no usable tarball URL for {label}; check its settings"))
         })?;
         let notice = release.deprecation().map(|reason| format!("{label} is deprecated: {}", shown(reason)));
+        let undated = matches!(age, Age::Any).then(|| {
+            format!("{} gives no publishing dates, so {label} may be less than seven days old", host_of(registry))
+        });
 
         let _turn = self.web.turns.take(&url).await?;
         let mut file = save(self.web.client.send(self.web.get(url, &self.access(package, credentials))).await?).await?;
@@ -117,8 +121,15 @@ impl Npm {
         let mut unpacked = self.web.unpackers.run(unpack).await?;
         unpacked.root = Root::Wrapped;
         unpacked.name = Some(package.unscoped().to_owned());
-        unpacked.notices.extend(notice);
+        unpacked.notices.extend(notice.into_iter().chain(undated));
         Ok(unpacked)
+    }
+
+    /// GitHub Packages gives no dates, and npm's `before` then lets every release count. A registry that a source
+    /// names could give any date, so nothing is lost there. The configured one may be a mirror that drops them.
+    fn age(&self, package: &NpmPackage, document: &Document) -> Age {
+        let is_another = package.registry().is_some_and(|named| named.origin() != self.registry.origin());
+        if is_another && !document.has_dates() { Age::Any } else { Age::SettledAt(Timestamp::now()) }
     }
 
     fn registry_of<'a>(&'a self, package: &'a NpmPackage) -> &'a Url {
@@ -147,14 +158,25 @@ impl Npm {
             host_of(registry),
             package.name()
         ));
-        let read = async move { web.document(url, access, form).await?.map(Arc::new).ok_or(missing) };
+        let read = async move {
+            let found = match web.document(url.clone(), access.clone(), form).await? {
+                // Some registries say that they lack the short form as they say that they lack the package.
+                None if form == SHORT => web.document(url, access, LONG).await?,
+                found => found,
+            };
+            found.map(Arc::new).ok_or(missing)
+        };
         self.documents.since(key, not_before, read).await
     }
 }
 
 /// Many mirrors leave the public registry's URLs in their documents, and npm asks the mirror all the same.
 fn tarball_url(text: &str, registry: &Url) -> Option<Url> {
-    let url = parse_url(text, "the tarball's URL").ok()?;
+    let mut url = parse_url(text, "the tarball's URL").ok()?;
+    // Behind a proxy that ends TLS, a registry takes itself for plain http.
+    if registry.scheme() == "https" && url.authority() == registry.authority() {
+        url.set_scheme("https").ok()?;
+    }
     if url.host() != Registries::default().npm.host() {
         return Some(url);
     }
@@ -183,10 +205,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tarball_on_the_public_registry_is_asked_of_the_mirror_that_listed_it() {
+    fn a_tarball_on_the_public_registry_or_the_mirrors_host_is_asked_of_the_mirror() {
         let mirror = "https://m.example/npm".parse().unwrap();
         for (listed, asked) in [
             ("https://registry.npmjs.org/@acme/kit/-/kit-1.0.0.tgz", "https://m.example/npm/@acme/kit/-/kit-1.0.0.tgz"),
+            ("http://m.example/npm/kit-1.0.0.tgz", "https://m.example/npm/kit-1.0.0.tgz"),
+            ("http://m.example:81/kit-1.0.0.tgz", "http://m.example:81/kit-1.0.0.tgz"),
             ("https://cdn.example/kit-1.0.0.tgz", "https://cdn.example/kit-1.0.0.tgz"),
         ] {
             assert_eq!(tarball_url(listed, &mirror).unwrap().as_str(), asked);

@@ -78,6 +78,10 @@ impl Manifest {
     }
 }
 
+pub(super) fn is_manifest(media_type: &str) -> bool {
+    MEDIA_TYPES.split(", ").any(|known| known.eq_ignore_ascii_case(media_type))
+}
+
 /// The same on every machine, since an inventory must not depend on where it is computed.
 fn choose(manifests: &[Descriptor]) -> Result<&Descriptor, Error> {
     let rank = |manifest: &Descriptor| match manifest.platform.as_ref().map(|on| (&*on.os, &*on.architecture)) {
@@ -87,7 +91,9 @@ fn choose(manifests: &[Descriptor]) -> Result<&Descriptor, Error> {
         Some(("unknown", "unknown")) => None,
         Some(_) => Some(2),
     };
-    let best = manifests.iter().filter_map(|manifest| Some((rank(manifest)?, manifest))).min_by_key(|(rank, _)| *rank);
+    // An index may list content of any other type, which a client must pass over.
+    let known = manifests.iter().filter(|it| it.media_type.is_empty() || is_manifest(&it.media_type));
+    let best = known.filter_map(|manifest| Some((rank(manifest)?, manifest))).min_by_key(|(rank, _)| *rank);
     best.map(|(_, manifest)| manifest)
         .ok_or_else(|| InvalidPlugin.because("the OCI index lists no image or artifact; check the ref"))
 }

@@ -33,10 +33,17 @@ pub(crate) async fn head(
 ) -> Result<Revision, Error> {
     let (_turn, tag) = (turn(web, repository).await?, tag.unwrap_or("latest"));
     let mut session = Session::new(&web.client, repository, credentials);
-    let body = session.get("manifests", tag, MANIFEST_BYTES).await?.bytes().await?;
-    // Any page has a digest, and a login page's must not become a lock.
-    parse_json::<Manifest>(&body, &host_of(&repository.registry))?.content()?;
-    Ok(Revision { name: Some(tag.to_owned()), id: Digest::of(body).to_string() })
+    // The fetch holds the manifest against it.
+    let digest = match session.peek(tag).await? {
+        Some(digest) => digest,
+        None => {
+            let body = session.get("manifests", tag, MANIFEST_BYTES).await?.bytes().await?;
+            // Any page has a digest, and a login page's must not become a lock.
+            parse_json::<Manifest>(&body, &host_of(&repository.registry))?.content()?;
+            Digest::of(body)
+        }
+    };
+    Ok(Revision { name: Some(tag.to_owned()), id: digest.to_string() })
 }
 
 pub(crate) async fn fetch(

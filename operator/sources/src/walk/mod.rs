@@ -2,6 +2,7 @@
 
 mod names;
 mod resolve;
+mod typo;
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -50,7 +51,12 @@ pub(crate) fn walk<S: Store>(store: S, root: &S::Id, path: &SubPath, limits: &Li
     let start = match resolver.path(&root, path.as_str().as_bytes())? {
         Target::Folder(folder) => folder,
         Target::File(_) | Target::Gap(Gap::Special) => return refuse("is not a folder; name the plugin's folder"),
-        Target::Gap(Gap::BrokenLink) => return refuse("does not exist in the source; check the path and the ref"),
+        Target::Gap(Gap::BrokenLink) => {
+            return refuse(&format!(
+                "does not exist in the source; {}",
+                typo::mend(&mut resolver, &root, path.as_str())
+            ));
+        }
         Target::Gap(Gap::EscapingLink) => return refuse("is a link that leaves the source; name a folder inside it"),
         Target::Gap(Gap::Submodule) => return refuse("is in a submodule; use that repository as the source"),
     };

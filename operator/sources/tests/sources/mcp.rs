@@ -87,3 +87,13 @@ async fn a_probe_reports_the_status_of_an_initialize_and_keeps_the_host_rule() {
     assert_eq!(Sources::new(Config::new(HostRule::operator(vec![]))).probe_mcp(&site.url("/open")).await, None);
     assert_eq!(site.server.count(|seen| seen.body.contains(r#""method":"initialize""#)), 2);
 }
+
+#[tokio::test]
+async fn a_probe_ends_the_session_that_it_opened() {
+    let site =
+        Site::guarded(|seen| reply(if seen.method == "POST" { 200 } else { 405 }, &[("mcp-session-id", "7")], ""));
+    assert_eq!(sources().probe_mcp(&site.url("/mcp")).await, Some(200));
+    let seen = site.server.seen();
+    let calls: Vec<_> = seen.iter().map(|seen| (seen.method.as_str(), seen.header("mcp-session-id"))).collect();
+    assert_eq!(calls, [("POST", ""), ("DELETE", "7")]);
+}

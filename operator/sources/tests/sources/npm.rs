@@ -72,7 +72,7 @@ async fn a_release_that_cannot_be_checked_is_refused() {
     let good = publish(&site, &[("1.0.0", 30)], json!({"latest": "1.0.0"}));
     let other = site.put("/other.tgz", tar_gz(&["package/other"]));
     for (pointer, value, kind, words) in [
-        ("/time", json!({}), RevisionUnavailable, "does not say when"),
+        ("/time", json!({"1.0.0": "recently"}), RevisionUnavailable, "does not say when"),
         ("/versions/1.0.0/dist/integrity", json!("sha1-AAAA"), InvalidPlugin, "no sha512"),
         ("/versions/1.0.0/dist/tarball", json!(other), FetchFailed, "does not match"),
         ("/versions/1.0.0/dist/tarball", json!("file:///kit.tgz"), FetchFailed, "no usable tarball"),
@@ -83,6 +83,24 @@ async fn a_release_that_cannot_be_checked_is_refused() {
         fails(read(&sources(), &kit(&site), "", &none()).await, kind, words);
     }
     fails(read(&sources(), &kit(&Site::new()), "", &none()).await, RevisionUnavailable, "has no npm package @acme/kit");
+}
+
+#[tokio::test]
+async fn a_registry_without_dates_serves_with_a_warning_unless_it_stands_for_the_public_one() {
+    let site = Site::new();
+    let mut document = publish(&site, &[("1.0.0", 0)], json!({"latest": "1.0.0"}));
+    document["time"] = Value::Null;
+    document["versions"]["0.1.0"] = json!({"dist": null});
+    document["versions"]["0.2.0"] = json!({"dist": {"integrity": false}});
+    site.put(DOCUMENT, document.to_string());
+    let (_, tree) = read(&sources(), &kit(&site), "", &none()).await.unwrap();
+    assert!(tree.notices[0].ends_with("no publishing dates, so @acme/kit@1.0.0 may be less than seven days old"));
+
+    let registries = Registries { npm: site.url("/npm").parse().unwrap(), ..Registries::default() };
+    let mirrored = Sources::new(Config { registries, ..config() });
+    for location in [kit(&site), top(Origin::Npm("@acme/kit".parse().unwrap()))] {
+        fails(read(&mirrored, &location, "", &none()).await, RevisionUnavailable, "does not say when");
+    }
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ use crate::support::{Site, config, fails, newest, none, paths, read, reply, secr
 const IMAGE: &str = "application/vnd.oci.image.config.v1+json";
 const ARTIFACT: &str = "application/vnd.oci.empty.v1+json";
 const TITLE: &str = "org.opencontainers.image.title";
-const BASIC: &str = "Basic bWU6czNjcmV0";
+pub const BASIC: &str = "Basic bWU6czNjcmV0";
 
 fn store(site: &Site, kind: &str, bytes: impl Into<Vec<u8>>) -> Value {
     let bytes = bytes.into();
@@ -37,11 +37,11 @@ fn push(site: &Site, config: &str, layers: &[Value]) -> Value {
     tag(site, &json!({"config": {"mediaType": config, "digest": Digest::of("{}"), "size": 2}, "layers": layers}))
 }
 
-fn push_files(site: &Site, files: &[&str]) -> Value {
+pub fn push_files(site: &Site, files: &[&str]) -> Value {
     push(site, "application/vnd.cncf.flux.config.v1+json", &[store(site, "blobs", tar_gz(files))])
 }
 
-fn kit(site: &Site) -> Location {
+pub fn kit(site: &Site) -> Location {
     top(Origin::Oci(format!("oci://127.0.0.1:{}/acme/kit", site.server.port).parse().unwrap()))
 }
 
@@ -50,7 +50,7 @@ async fn pull(site: &Site) -> Result<Tree, Error> {
 }
 
 /// Sends those without the token `granted` to `realm`, or to its own, which wants a login.
-fn with_tokens(realm: Option<String>) -> Site {
+pub fn with_tokens(realm: Option<String>) -> Site {
     let own = std::sync::Arc::new(std::sync::OnceLock::new());
     let named = own.clone();
     let site = Site::guarded(move |seen| match (seen.uri.path(), seen.authorization.as_deref()) {
@@ -121,6 +121,9 @@ async fn an_index_leads_to_the_same_manifest_on_every_machine() {
         let (revision, tree) = read(&sources(), &kit(&site), "", &none()).await.unwrap();
         assert_eq!((&revision.id[..], paths(&tree)), (index["digest"].as_str().unwrap(), vec![chosen]));
     }
+    let note = json!({"mediaType": "application/xml", "digest": Digest::of(""), "size": 0});
+    tag(&site, &json!({"manifests": [note, manifests[1]]}));
+    assert_eq!(paths(&pull(&site).await.unwrap()), ["arm64"]);
     tag(&site, &json!({"manifests": manifests, "layers": []}));
     fails(pull(&site).await, InvalidPlugin, "either layers or manifests");
 }

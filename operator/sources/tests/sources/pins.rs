@@ -9,7 +9,8 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use crate::npm::{DOCUMENT, publish};
-use crate::support::{Site, config, fails};
+use crate::support::packing::gzip;
+use crate::support::{Site, config, fails, reply};
 
 fn pinning(site: &Site) -> Sources {
     let (npm, pypi) = (site.url("/npm/").parse().unwrap(), site.url("/simple").parse().unwrap());
@@ -71,4 +72,36 @@ async fn a_pypi_package_is_pinned_by_pep_440_and_never_to_a_yanked_release() {
     fails(pin("my-kit", "^1").await, InvalidSpec, "not a version");
     fails(pin("absent", "").await, RevisionUnavailable, "has no PyPI package");
     fails(pin("page", "").await, FetchFailed, "not the JSON");
+}
+
+#[tokio::test]
+async fn an_npm_registry_without_the_short_form_is_asked_for_the_long_one() {
+    let site = Site::guarded(|seen| reply(404, &[], "").filter(|_| seen.header("accept").contains("install-v1")));
+    publish(&site, &[("1.0.0", 0)], json!({"latest": "1.0.0"}));
+    assert_eq!(pinning(&site).pin(&package(Npm, "@acme/kit", ""), Instant::now()).await.unwrap(), "1.0.0");
+}
+
+#[tokio::test]
+async fn an_index_that_has_only_html_gives_the_same_pins() {
+    const LINKS: &str = r#"<!DOCTYPE html><meta name="pypi:repository-version" content="1.1"><h1>Links for kit</h1>
+        <a href="../../p/kit-1.0.tar.gz#sha256=00" title="not data-yanked">kit-1.0.tar.gz</a><br/>
+        <A data-requires-python=">=3.9" HREF='kit-1.1-py3-none-any.whl'>
+            kit-1.1-py3-none-any.whl
+        </A>
+        <a href="kit-1.2.tar.gz" data-yanked>kit-1.2.tar.gz</a> <a data-yanked="" href=x>kit-1.3.tar.gz</a>
+        <!-- <a href="kit-1.4.tar.gz">kit-1.4.tar.gz</a> -->"#;
+    let site = Site::guarded(|seen| {
+        let page = match seen.uri.path() {
+            _ if !seen.header("accept").contains("text/html") => return reply(406, &[], ""),
+            "/simple/kit/" => gzip(LINKS.as_bytes()),
+            "/simple/next/" => LINKS.replace(r#""1.1""#, r#""2.0""#).into(),
+            _ => r#"<a href="/login">Sign in</a>"#.into(),
+        };
+        reply(200, &[("content-type", "text/html; charset=UTF-8")], page)
+    });
+    let (sources, now) = (pinning(&site), Instant::now());
+    let pin = async |name, version| sources.pin(&package(Pypi, name, version), now).await;
+    assert_eq!([pin("kit", "").await.unwrap(), pin("kit", "<1.1").await.unwrap()], ["1.1", "1.0"]);
+    fails(pin("next", "").await, FetchFailed, "version 2.0 of");
+    fails(pin("private", "").await, FetchFailed, "lists no files");
 }

@@ -1,6 +1,6 @@
 //! Resolving names and fetching commits, in each version of git's protocol.
 
-use plugate_sources::ErrorKind::{InvalidSpec, RevisionUnavailable};
+use plugate_sources::ErrorKind::{InvalidPlugin, InvalidSpec, RevisionUnavailable};
 use plugate_sources::{Error, Revision};
 use tokio::time::Instant;
 
@@ -54,6 +54,31 @@ async fn what_the_remote_lacks_is_unavailable() {
         fails(head(&url, Some("1234567")).await, RevisionUnavailable, "all 40 digits");
         let unknown = sources().tree(&at(&url, ""), &commit(&"1".repeat(40)), &none()).await;
         fails(unknown, RevisionUnavailable, "has no commit 1111");
+    }
+}
+
+#[tokio::test]
+async fn a_mistyped_ref_or_path_gets_the_near_names() {
+    let repo = Repo::with(&["plugins/review-kit/skills/a", "plugins/review-kid", "plugins/other/a"]);
+    repo.git("tag v1.2.0");
+    let server = Server::plain(&repo);
+    for url in PROTOCOLS.map(|protocol| server.named(protocol)) {
+        for (name, mend) in [
+            ("mian", "; did you mean `main`?"),
+            ("1.2.0", "; did you mean `v1.2.0`?"),
+            ("refs/tags/main", "; did you mean `main`?"),
+            ("production", "; check the ref"),
+        ] {
+            fails(head(&url, Some(name)).await, RevisionUnavailable, mend);
+        }
+    }
+    let sources = sources();
+    for (path, mend) in [
+        ("plugins/Review_kit", "; did you mean `plugins/review-kit`?"),
+        ("plugin/other", "; did you mean `plugins/other`?"),
+        ("plugins/zzzzzz/a", "; check the path and the ref"),
+    ] {
+        fails(sources.tree(&at(&server.url(), path), &commit(&repo.head()), &none()).await, InvalidPlugin, mend);
     }
 }
 

@@ -100,7 +100,8 @@ async fn a_failure_is_shared_by_those_who_wait_and_then_forgotten() {
     for outcome in join_all((0..10).map(|_| sources.head(&location, None, &credentials, start))).await {
         fails(outcome, FetchFailed, "503");
     }
-    assert_eq!(server.seen().len(), 2);
+    // One fetch and one listing, each sent three times.
+    assert_eq!(server.seen().len(), 6);
     down.store(false, Ordering::SeqCst);
     assert_eq!(sources.head(&location, None, &credentials, start).await.unwrap().id, revision.id);
     assert_eq!(paths(&sources.tree(&location, &revision, &credentials).await.unwrap()), ["a"]);

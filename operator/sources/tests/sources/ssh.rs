@@ -50,6 +50,16 @@ async fn a_key_opens_a_repository_in_both_protocols_and_under_each_key_name() {
 }
 
 #[tokio::test]
+async fn a_host_without_curve25519_is_reached() {
+    let repo = Repo::with(&["a"]);
+    for exchange in [russh::kex::DH_GEX_SHA256, russh::kex::ECDH_SHA2_NISTP256] {
+        let sshd = Sshd::exchanging(&repo, "v0", exchange).await;
+        let tree = sources().tree(&at(&sshd.url, ""), &commit(&repo.head()), &knowing(&sshd.known_hosts())).await;
+        assert_eq!(paths(&tree.unwrap()), ["a"]);
+    }
+}
+
+#[tokio::test]
 async fn a_host_is_known_by_a_hash_a_list_or_a_pattern() {
     let repo = Repo::with(&["a"]);
     let sshd = Sshd::start(&repo, "v2").await;

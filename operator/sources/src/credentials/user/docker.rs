@@ -25,5 +25,6 @@ fn from_helper(user: &User, config: &str, host: &str) -> Option<Login> {
     let answer = ask(user.command(&format!("docker-credential-{name}")).arg("get"), key)?;
     let answer: Value = serde_json::from_str(&answer).ok()?;
     let field = |name| answer.get(name)?.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-    Some(Login::Basic { username: field("Username")?, password: field("Secret")? })
+    let (username, password) = (field("Username")?, field("Secret")?);
+    Some(if username == "<token>" { Login::Identity(password) } else { Login::Basic { username, password } })
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use russh::client::{self, Handle, Handler, Msg};
 use russh::keys::{HashAlg, PublicKeyOrCertificate};
-use russh::{Channel, ChannelMsg};
+use russh::{Channel, ChannelMsg, kex};
 use url::Url;
 
 use self::keys::Keys;
@@ -71,9 +71,7 @@ impl Plan {
         let Self { repository, host_keys, keys, mends } = self;
         let (url, host) = (repository.as_url(), host_of(repository.as_url()));
         let (socket, stream) = Socket::connect(addresses).await.map_err(|error| broken(url, &error))?;
-        // A host has several keys, and must show one of a kind that is known.
-        let mut config = client::Config::default();
-        config.preferred.key.to_mut().retain(|kind| host_keys.can_check(kind));
+        let config = offer(&host_keys).map_err(|error| broken(url, &error))?;
         let stranger = |fault: String| FetchFailed.because(format!("{host} {fault}; {}", mends.host_key));
         let mut handle = match client::connect_stream(Arc::new(config), stream, Guard(host_keys)).await {
             Ok(handle) => handle,
@@ -96,6 +94,20 @@ impl Plan {
         channel.exec(true, format!("git-upload-pack {}", quoted(&repository.ssh_path()))).await.map_err(failed)?;
         Ok((socket, handle, channel))
     }
+}
+
+/// The algorithms that are offered to a host.
+fn offer(host_keys: &HostKeys) -> Result<client::Config, russh::Error> {
+    let mut config = client::Config::default();
+    // A host has several keys, and must show one of a kind that is known.
+    config.preferred.key.to_mut().retain(|kind| host_keys.can_check(kind));
+    // Hosts in FIPS mode have no Curve25519, and Azure DevOps has only Diffie-Hellman.
+    let exchanges = config.preferred.kex.to_mut();
+    let slow = exchanges.iter().position(|name| *name == kex::DH_GEX_SHA256).unwrap_or_default();
+    exchanges.splice(slow..slow, [kex::ECDH_SHA2_NISTP256, kex::ECDH_SHA2_NISTP384, kex::ECDH_SHA2_NISTP521]);
+    // The least is OpenSSH's. The most bounds the arithmetic that a host can make the runtime's threads do.
+    config.gex = client::GexParams::new(2048, 3072, 4096)?;
+    Ok(config)
 }
 
 impl Mends {

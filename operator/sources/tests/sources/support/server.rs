@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::body::{Body, Bytes};
-use axum::http::{HeaderMap, Uri};
+use axum::http::{HeaderMap, Method, Uri};
 use axum::response::Response;
 use axum_server::tls_rustls::RustlsConfig;
 use tokio::io::AsyncWriteExt;
@@ -20,12 +20,18 @@ use super::repo::{Repo, git_command};
 /// A request, as the server saw it.
 #[derive(Clone, Debug)]
 pub struct Seen {
+    pub method: Method,
+    pub headers: HeaderMap,
     pub uri: Uri,
     pub authorization: Option<String>,
     pub body: String,
 }
 
 impl Seen {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
     pub fn is_fetch(&self) -> bool {
         self.body.contains("want ")
     }
@@ -120,15 +126,16 @@ impl Server {
         let origin = format!("{scheme}://127.0.0.1:{port}");
         let server = Self { origin, port, authority: String::new(), seen: Arc::default() };
         let log = Arc::clone(&server.seen);
-        let app = Router::new().fallback(move |uri: Uri, headers: HeaderMap, body: String| async move {
-            let authorization = headers.get("authorization").map(|value| value.to_str().unwrap().to_owned());
-            let seen = Seen { uri, authorization, body };
-            log.lock().unwrap().push(seen.clone());
-            match hook(seen.clone()).await {
-                Some(response) => response,
-                None => backend(&root, &seen, &headers).await,
-            }
-        });
+        let app =
+            Router::new().fallback(move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
+                let authorization = headers.get("authorization").map(|value| value.to_str().unwrap().to_owned());
+                let seen = Seen { method, headers, uri, authorization, body };
+                log.lock().unwrap().push(seen.clone());
+                match hook(seen.clone()).await {
+                    Some(response) => response,
+                    None => backend(&root, &seen).await,
+                }
+            });
         (server, listener, app)
     }
 }
@@ -138,8 +145,8 @@ pub fn reply(status: u16, headers: &[(&str, &str)], body: impl Into<Body>) -> Op
     Some(builder.status(status).body(body.into()).unwrap())
 }
 
-async fn backend(root: &Path, seen: &Seen, headers: &HeaderMap) -> Response {
-    let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap());
+async fn backend(root: &Path, seen: &Seen) -> Response {
+    let header = |name| seen.header(name);
     let (name, endpoint) = seen.uri.path().split_once(".git/").unwrap();
     let protocol = if name == "/v0" { "" } else { header("git-protocol") };
     let mut command = tokio::process::Command::from(git_command());

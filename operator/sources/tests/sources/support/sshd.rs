@@ -5,11 +5,13 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use russh::client::GexParams;
+use russh::kex::dh::groups::{DH_GROUP14, DhGroup};
 use russh::keys::PrivateKey;
 use russh::keys::ssh_key::LineEnding;
 use russh::keys::ssh_key::private::Ed25519Keypair;
 use russh::server::{Auth, ChannelOpenHandle, Config, Handler, Msg, Session, VerifiedPublicKey, run_stream};
-use russh::{Channel, ChannelId};
+use russh::{Channel, ChannelId, kex};
 use tokio::io::{AsyncWriteExt, copy};
 use tokio::net::TcpListener;
 
@@ -40,11 +42,17 @@ pub struct Sshd {
 impl Sshd {
     /// Serves protocol 2, or with `v0` what a server does that passes on no variables.
     pub async fn start(repo: &Repo, protocol: &'static str) -> Self {
+        Self::exchanging(repo, protocol, kex::CURVE25519).await
+    }
+
+    /// With only that way to exchange keys.
+    pub async fn exchanging(repo: &Repo, protocol: &'static str, exchange: kex::Name) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (port, home) = (listener.local_addr().unwrap().port(), repo.root().to_owned());
         let sshd = Self { port, url: format!("ssh://git@127.0.0.1:{port}{}", home.display()), log: Arc::default() };
         let mut config = Config::default();
         (config.keys, config.auth_rejection_time) = (vec![key(HOST_KEY)], Duration::ZERO);
+        config.preferred.kex = vec![exchange].into();
         let (config, log) = (Arc::new(config), Arc::clone(&sshd.log));
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -82,6 +90,11 @@ impl Handler for Visit {
         } else {
             Auth::reject()
         })
+    }
+
+    /// One of 2,048 bits, whatever the client prefers.
+    async fn lookup_dh_gex_group(&mut self, _: &GexParams) -> Result<Option<DhGroup>, Self::Error> {
+        Ok(Some(DH_GROUP14))
     }
 
     async fn channel_open_session(

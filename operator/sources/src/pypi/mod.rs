@@ -1,35 +1,21 @@
-//! Which release of a PyPI package `uvx` would run, by the simple API in its JSON form.
+//! Which release of a PyPI package `uvx` would run, by the simple API.
+
+mod project;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pep440_rs::{Version, VersionSpecifiers};
-use serde::Deserialize;
-use serde_json::Value;
 use tokio::time::Instant;
 use url::Url;
 
+use self::project::{FORMS, offered_files};
 use crate::ErrorKind::{InvalidSpec, RevisionUnavailable};
 use crate::error::shown;
 use crate::http::{Access, host_of};
 use crate::shared::Watches;
 use crate::web::{Web, below};
 use crate::{Credentials, Error};
-
-const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
-
-#[derive(Deserialize)]
-struct Project {
-    files: Vec<ProjectFile>,
-}
-
-#[derive(Deserialize)]
-struct ProjectFile {
-    filename: String,
-    /// `true`, or the reason.
-    #[serde(default)]
-    yanked: Value,
-}
 
 pub(crate) struct Pypi {
     web: Arc<Web>,
@@ -71,15 +57,14 @@ impl Pypi {
 
 async fn list(web: Arc<Web>, index: Url, name: String) -> Result<Arc<BTreeSet<Version>>, Error> {
     let access = Access::of_own_registry(&index, &Credentials::default());
-    let project: Project = web.document(below(&index, [&name, ""]), access, SIMPLE_JSON).await?.ok_or_else(|| {
+    let files = web.page(below(&index, [&name, ""]), access, FORMS, offered_files).await?.ok_or_else(|| {
         RevisionUnavailable.because(format!(
             "{} has no PyPI package {}; check the name, and that the index's URL is that of its simple API",
             host_of(&index),
             shown(&name)
         ))
     })?;
-    let offered = project.files.iter().filter(|file| matches!(file.yanked, Value::Null | Value::Bool(false)));
-    Ok(Arc::new(offered.filter_map(|file| version_of(&file.filename, &name)).collect()))
+    Ok(Arc::new(files.iter().filter_map(|file| version_of(file, &name)).collect()))
 }
 
 /// The API gives no version for a file, and whether a release is yanked shows only in its files.

@@ -5,7 +5,7 @@ const SUGGESTIONS: usize = 3;
 const COMPARED_BYTES: usize = 64;
 
 /// The nearest first: names that are a few keystrokes from `wanted`, then those that hold it or that it holds.
-pub(super) fn names<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+pub fn names<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
     let start = |name: &str| name[..name.floor_char_boundary(COMPARED_BYTES)].to_ascii_lowercase();
     let holds = |whole: &str, part: &str| part.len() > 2 && whole.contains(part);
     let wanted = start(wanted);
