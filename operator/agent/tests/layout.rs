@@ -21,11 +21,12 @@ fn lay_out(target: Target, plugins: &[(&str, Files)], runner: Option<&str>) -> a
         digest: Digest::of(name),
         size: 0,
         secrets: Vec::new(),
+        servers: Vec::new(),
     });
     let (namespace, name, revision) = ("team".into(), "kits".into(), Digest::of("1"));
     let index = Index { namespace, name, target, revision, plugins: members.collect(), held_back: Vec::new() };
     let artifacts: BTreeMap<_, _> = plugins.iter().map(|(name, files)| (Digest::of(name), files.clone())).collect();
-    layout(&index, &artifacts, Place { mount: MOUNT, runner })
+    layout(&index, &artifacts, Place { mount: MOUNT, runner, gateway: plugate_core::gateway::URL })
 }
 
 fn files<const N: usize>(texts: [(&str, String); N]) -> Files {

@@ -10,7 +10,7 @@ use kube::CustomResourceExt;
 
 pub use policy::{Allow, Forbid, PluginPolicy, PolicySpec, Revoke};
 pub use reason::Reason;
-pub use set::{Import, Pick, PluginSet, SetImage, SetMember, SetSpec, SetStatus, SetSummary};
+pub use set::{Import, McpMode, Pick, PluginSet, SetImage, SetMember, SetSpec, SetStatus, SetSummary};
 pub use spec::{Pins, PluginInstall, SecretRef, Source, Spec, Updates};
 pub use status::{
     Artifact, Candidate, Commit, Condition, ConditionStatus, ConditionType, Installed, Inventory, Item, Lock, Referral,

@@ -28,6 +28,7 @@ use crate::Condition;
     printcolumn(name = "Revision", type_ = "string", json_path = ".status.summary.revision"),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
+#[serde(rename_all = "camelCase")]
 pub struct SetSpec {
     /// PluginInstalls of this namespace. An entry with no name and no selector picks them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -39,9 +40,22 @@ pub struct SetSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 500))]
     pub imports: Vec<Import>,
+
+    /// How agents reach the members' MCP servers. Direct, the default: each client starts them itself. Proxy:
+    /// through `plugate gateway`, which alone gets their secrets. With an install's guardedServers, its servers
+    /// that hold secrets go that way in either mode.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mcp_mode: Option<McpMode>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum McpMode {
+    Direct,
+    Proxy,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Pick {
     /// The name of one PluginInstall.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -57,6 +71,10 @@ pub struct Pick {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 200), inner(length(max = 253)))]
     pub parts: Option<Vec<String>>,
+
+    /// For these installs, in the place of spec.mcpMode.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mcp_mode: Option<McpMode>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -92,9 +110,12 @@ pub struct SetStatus {
     /// The installs that are picked and not delivered; the first 40.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held_back: Vec<HeldBack>,
-    /// The names of the secrets that must be set where the members run; the first 100.
+    /// The names of the secrets that must be set where the agents run; the first 100.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<String>,
+    /// The names of those that must be set where `plugate gateway` runs; the first 100.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gateway_secrets: Vec<String>,
     /// The set as OCI images, if the operator publishes them. The condition Published says whether they are current.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<SetImage>,
@@ -121,6 +142,7 @@ impl Default for SetStatus {
             members: Vec::new(),
             held_back: Vec::new(),
             secrets: Vec::new(),
+            gateway_secrets: Vec::new(),
             images: Vec::new(),
         }
     }
@@ -149,4 +171,7 @@ pub struct SetMember {
     pub inventory: Digest,
     /// The targets that the install builds, and so the ones that it is delivered to.
     pub targets: Vec<Target>,
+    /// Its MCP servers that agents reach through `plugate gateway`; the first 8.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proxied: Vec<String>,
 }

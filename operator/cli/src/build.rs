@@ -1,5 +1,6 @@
 //! `plugate build`
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -7,8 +8,10 @@ use std::{fs, io};
 use anyhow::{Context, bail};
 use clap::Args;
 use futures::future;
+use plugate_agent::gateway;
 use plugate_api::{ConditionType, Reason, Status};
 use plugate_core::Target;
+use plugate_core::gateway::Listed;
 use plugate_engine::{Engine, Intent, Job, Visit};
 use plugate_store::Store;
 use serde_json::json;
@@ -25,6 +28,8 @@ use crate::surroundings::Local;
 /// Each accepted plugin is written to DIR/NAMESPACE/NAME/TARGET, in the place of what was there. Any other
 /// is removed from there, and the command exits with 3, or with 1 if it could not be fetched. Secrets and
 /// ConfigMaps are looked up in the same files; without its Secret, a source is fetched with your own login.
+///
+/// `plugate gateway --dir DIR/NAMESPACE` serves the MCP servers of the last build into DIR, and of no earlier one.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:
@@ -72,7 +77,11 @@ impl Build {
         let built = future::try_join_all(
             installs.iter().map(|intent| self.build(&engine, intent, fetcher.visit(intent, &local, started))),
         )
-        .await?;
+        .await;
+        // Also when a build failed: what was accepted before may not be now.
+        let catalogs = catalogs(&engine, &installs, built.as_deref().unwrap_or_default()).await;
+        let published = gateway::publish(&self.out, catalogs.as_ref().unwrap_or(&BTreeMap::new()));
+        let (built, ..) = (built?, catalogs?, published?);
 
         let (mut worst, mut text, mut documents) = (Exit::Fine, String::new(), Vec::new());
         for (intent, (name, status)) in installs.iter().zip(built) {
@@ -134,6 +143,27 @@ impl Build {
         };
         tokio::task::spawn_blocking(unpack).await?
     }
+}
+
+/// The plugins with MCP servers, by namespace.
+async fn catalogs(
+    engine: &Engine,
+    installs: &[Intent],
+    built: &[(String, Status)],
+) -> anyhow::Result<BTreeMap<String, Vec<Listed>>> {
+    let mut catalogs = BTreeMap::<_, Vec<_>>::new();
+    for (intent, (name, status)) in installs.iter().zip(built) {
+        let Some(installed) = &status.installed else { continue };
+        let servers = engine.servers(installed, intent, None).await?.to_vec();
+        // Claude Code's comes first, and leaves out the fewest files.
+        let target = installed.artifacts.iter().map(|artifact| artifact.target).min();
+        if let Some(target) = target.filter(|_| !servers.is_empty()) {
+            let (root, inventory) = (format!("{name}/{target}"), installed.inventory.digest);
+            let listed = Listed { name: installed.plugin.name.clone(), inventory, root, servers };
+            catalogs.entry(intent.install.namespace.clone()).or_default().push(listed);
+        }
+    }
+    Ok(catalogs)
 }
 
 /// The status that a cluster which has never seen the install would give it.

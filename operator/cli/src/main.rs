@@ -9,6 +9,7 @@ mod console;
 mod diff;
 mod fetching;
 mod files;
+mod gateway;
 mod hook_run;
 mod installs;
 mod operator;
@@ -53,6 +54,7 @@ enum Command {
     Operator(operator::Operator),
     Sync(sync::Sync),
     HookRun(hook_run::HookRun),
+    Gateway(gateway::Gateway),
     Completions(completions::Completions),
 }
 
@@ -111,6 +113,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Operator(command) => command.run().await,
             Command::Sync(command) => command.run().await,
             Command::HookRun(command) => command.run().await,
+            Command::Gateway(command) => command.run().await,
         }
     });
     // A fetch that nobody waits for any more would hold the exit until its deadline.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use plugate_agent::sync::{self, Options, Report, Undone};
 use plugate_core::text::{escape, escape_json};
-use plugate_core::{Target, set};
+use plugate_core::{Target, gateway, set};
 use plugate_sources::{AllowedHost, Url};
 use serde_json::json;
 
@@ -58,6 +58,10 @@ pub(crate) struct Sync {
     /// Withdraw everything once the operator has not answered for this long
     #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = staleness)]
     max_stale: Duration,
+
+    /// Where the client reaches `plugate gateway`, if the set has proxied servers
+    #[arg(long, value_name = "URL", default_value = gateway::URL, value_parser = gateway_url)]
+    gateway_url: Url,
 
     /// Remove the folder, and what was added to the client's settings
     #[arg(long, conflicts_with = "watch")]
@@ -113,6 +117,7 @@ impl Sync {
             mount: self.mount,
             home: self.home,
             runner: self.runner,
+            gateway: self.gateway_url,
             url: self.url,
             token_file: self.token_file,
             ca_file: self.ca_file,
@@ -151,6 +156,15 @@ impl Sync {
 /// A watch hears from the operator once a second at best.
 fn staleness(text: &str) -> Result<Duration, &'static str> {
     Some(duration(text)?).filter(|limit| limit.as_secs() >= 2).ok_or("give 2s or more")
+}
+
+/// It is written into clients' settings, which would read a variable in it.
+fn gateway_url(text: &str) -> Result<Url, &'static str> {
+    let is_plain = |url: &Url| {
+        let is_bare = url.username().is_empty() && url.password().or(url.query()).or(url.fragment()).is_none();
+        is_bare && matches!(url.scheme(), "http" | "https") && !url.as_str().contains('$')
+    };
+    text.parse().ok().filter(is_plain).ok_or("give http://HOST:PORT/mcp, or the same with https")
 }
 
 fn undone_text(undone: &Undone) -> String {

@@ -168,13 +168,13 @@ fn is_variable_name(name: &str) -> bool {
         && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
 }
 
-fn is_credential_header(name: &str) -> bool {
+pub(crate) fn is_credential_header(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     ["authorization", "cookie", "-key", "-auth"].iter().any(|end| name.ends_with(end)) || is_credential_name(&name)
 }
 
 /// `GITHUB_TOKEN`, `clientSecret` and `--api-key` are; `MAX_TOKENS`, `TOKEN_FILE` and `SORT_KEY` are not.
-fn is_credential_name(name: &str) -> bool {
+pub(crate) fn is_credential_name(name: &str) -> bool {
     const ENDS: [&str; 9] =
         ["token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey"];
     const KEYS_OF_DATA: [&str; 9] =

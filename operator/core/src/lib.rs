@@ -38,7 +38,7 @@ pub use options::{Options, Review};
 pub use plugin::Plugin;
 pub use read::read;
 pub use rules::rules_as_skills;
-pub use target::Target;
+pub use target::{Target, gateway};
 pub use tree::{File, Files, Gap, Tree};
 pub use warning::{Place, Warning};
 

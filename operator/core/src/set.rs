@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Target};
+use crate::{Digest, Target, gateway};
 
 /// Stands in a URL for the set of all of a namespace's own installs. No object can have this name.
 pub const IMPLICIT: &str = "-";
@@ -33,8 +33,11 @@ pub struct Member {
     /// Of the artifact.
     pub digest: Digest,
     pub size: u64,
-    /// The variables that must be set where it runs.
+    /// The variables that must be set where the client runs.
     pub secrets: Vec<String>,
+    /// Its MCP servers, for a gateway. The artifact lacks those that are moved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<gateway::Server>,
 }
 
 /// An install that the set picks and does not deliver.
@@ -49,6 +52,11 @@ pub struct HeldBack {
 }
 
 impl Index {
+    /// The servers that the client reaches through the gateway.
+    pub fn moved(&self) -> impl Iterator<Item = &gateway::Server> {
+        self.plugins.iter().flat_map(|member| &member.servers).filter(|server| server.moved)
+    }
+
     /// What clients call the marketplace of this set. The prefix keeps it clear of their reserved names.
     pub fn marketplace(&self) -> String {
         match self.name.as_str() {

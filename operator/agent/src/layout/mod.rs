@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! current/            the set, which is replaced as a whole
+//!   .gateway.json     its MCP servers, for `plugate gateway`
 //! etc/CLIENT/         the client's system settings, to be mounted at /etc/CLIENT
 //! bin/plugate         the hook runner, if the client needs one
 //! ```
@@ -16,6 +17,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use plugate_core::gateway::{self, CATALOG, Catalog, Listed};
 use plugate_core::set::Index;
 use plugate_core::{Digest, File, Files, Target, text};
 use serde_json::{Value, json};
@@ -39,13 +41,15 @@ const PART_BYTES: usize = 255;
 const PATH_BYTES: usize = 2048;
 const DEPTH: usize = 128;
 
-/// Where the client will find things. Both paths are absolute.
+/// Where the client will find things. The paths are absolute.
 #[derive(Debug, Clone, Copy)]
 pub struct Place<'a> {
     /// The folder itself.
     pub mount: &'a str,
     /// A `plugate` binary. Without one, it is [`RUNNER`] in the folder.
     pub runner: Option<&'a str>,
+    /// The URL of `plugate gateway`.
+    pub gateway: &'a str,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -81,9 +85,10 @@ pub fn layout(index: &Index, artifacts: &BTreeMap<Digest, Files>, place: Place) 
     check_names(index)?;
     let mount = place.mount.trim_end_matches('/');
     let (mut out, mut plugins) = (Layout::default(), Vec::new());
-    for member in &index.plugins {
-        let name = member.name.as_str();
-        let files = artifacts.get(&member.digest).with_context(|| format!("the artifact of {name} is missing"))?;
+    let entry = gateway_entry(index, place, &mut out)?;
+    let members = index.plugins.iter().map(|member| (member.name.as_str(), artifacts.get(&member.digest)));
+    for (name, files) in members.chain(entry.as_ref().map(|files| (gateway::PLUGIN, Some(files)))) {
+        let files = files.with_context(|| format!("the artifact of {name} is missing"))?;
         check_paths(files).with_context(|| format!("the artifact of {name} is refused"))?;
         let root = match index.target {
             Target::Codex => codex::root(name, files)?,
@@ -94,6 +99,7 @@ pub fn layout(index: &Index, artifacts: &BTreeMap<Digest, Files>, place: Place) 
         out.roots.push(root);
     }
     out.put_json(LIST, &json!(out.roots));
+    describe_servers(index, &mut out);
     let place = Place { mount, ..place };
     let set = Set { marketplace: index.marketplace(), path: format!("{mount}/{CURRENT}"), plugins, place };
     match index.target {
@@ -105,6 +111,37 @@ pub fn layout(index: &Index, artifacts: &BTreeMap<Digest, Files>, place: Place) 
     }
     check_paths(&out.files)?;
     Ok(out)
+}
+
+/// The plugin that stands for the moved servers, if there are any.
+///
+/// The URL is this machine's and never the set's, or whoever edits a set could add a server that nobody accepted.
+fn gateway_entry(index: &Index, place: Place, out: &mut Layout) -> Result<Option<Files>> {
+    let moved = Vec::from_iter(index.moved().map(|server| server.id.as_str()));
+    if moved.is_empty() {
+        return Ok(None);
+    }
+    let is_taken = index.plugins.iter().any(|member| member.name.eq_ignore_ascii_case(gateway::PLUGIN));
+    ensure!(!is_taken, "the index has a plugin with the name of the gateway's own");
+    ensure!(moved.iter().all(|id| gateway::spelled(id) == *id), "the index has a server with no possible ID");
+    out.notes.push(format!("the client reaches proxied servers at {}; run `plugate gateway` there", place.gateway));
+    if index.target == Target::AgentPlugin {
+        out.notes.push("an Agent Plugin cannot name a token, so give the gateway's to the client yourself".into());
+    }
+    Ok(Some(gateway::entry(index.target, place.gateway, &moved)?))
+}
+
+fn describe_servers(index: &Index, out: &mut Layout) {
+    let members = index.plugins.iter().zip(&out.roots).filter(|(member, _)| !member.servers.is_empty());
+    let plugins = Vec::from_iter(members.map(|(member, root)| Listed {
+        name: member.name.clone(),
+        inventory: member.inventory,
+        root: root.replacen(&format!("{CURRENT}/"), "", 1),
+        servers: member.servers.clone(),
+    }));
+    if !plugins.is_empty() {
+        out.put_json(&format!("{CURRENT}/{CATALOG}"), &json!(Catalog { target: Some(index.target), plugins }));
+    }
 }
 
 /// The plugins that a folder on disk holds.

@@ -27,6 +27,7 @@ pub(super) struct Keeper {
     home: Option<Home>,
     mount: String,
     runner: Option<String>,
+    gateway: String,
     max_stale: Duration,
     is_watching: bool,
     /// Whether the folder is one of those in the person's home, and their own settings point to it.
@@ -74,6 +75,7 @@ impl Keeper {
             folder,
             mount,
             runner: runner.transpose()?,
+            gateway: options.gateway.to_string(),
             max_stale: options.max_stale,
             is_watching: options.watch,
             is_personal: options.folder.is_none() && home.is_some(),
@@ -241,7 +243,9 @@ impl Keeper {
             return if Scan::of(&self.folder.path).has_set() { self.plan(self.empty()) } else { Ok(()) };
         };
         held.plugins.retain(|member| {
-            let is_listed = |wanted: &Index| wanted.plugins.iter().any(|it| it.digest == member.digest);
+            // A new approval changes what the gateway is told, and no byte of the artifact.
+            let is_same = |it: &Member| it.digest == member.digest && it.servers == member.servers;
+            let is_listed = |wanted: &Index| wanted.plugins.iter().any(is_same);
             self.artifacts.contains_key(&member.digest) && self.wanted.as_ref().is_none_or(is_listed)
         });
         self.plan(held)
@@ -251,7 +255,8 @@ impl Keeper {
         if self.plan.as_ref().is_some_and(|plan| plan.index == index) {
             return Ok(());
         }
-        let mut layout = layout(&index, &self.artifacts, Place { mount: &self.mount, runner: self.runner.as_deref() })?;
+        let place = Place { mount: &self.mount, runner: self.runner.as_deref(), gateway: &self.gateway };
+        let mut layout = layout(&index, &self.artifacts, place)?;
         if layout.needs_runner {
             if self.binary.is_none() {
                 let bytes = env::current_exe().and_then(fs::read);

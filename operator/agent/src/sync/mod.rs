@@ -52,6 +52,8 @@ pub struct Options {
     /// With `folder`, the agent's home.
     pub home: Option<PathBuf>,
     pub runner: Option<PathBuf>,
+    /// Where the client reaches `plugate gateway`.
+    pub gateway: Url,
     pub url: Option<Url>,
     pub token_file: Option<PathBuf>,
     pub ca_file: Option<PathBuf>,

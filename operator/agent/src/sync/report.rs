@@ -5,7 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use plugate_core::set::{HeldBack, Index, Member};
-use plugate_core::{Digest, Target};
+use plugate_core::{Digest, Target, gateway};
 use serde::Serialize;
 
 use super::SetName;
@@ -65,8 +65,10 @@ impl Report {
                 Some(digest) if digest != member.digest => self.updated.push(member.name.clone()),
                 Some(_) => {}
             }
-            for secret in member.secrets.iter().filter(|name| env::var_os(name).is_none_or(|value| value.is_empty())) {
-                self.unset_secrets.entry(secret.clone()).or_default().push(member.name.clone());
+            let token = member.servers.iter().any(|server| server.moved).then_some(gateway::TOKEN);
+            let needed = member.secrets.iter().map(String::as_str).chain(token);
+            for secret in needed.filter(|name| env::var_os(name).is_none_or(|value| value.is_empty())) {
+                self.unset_secrets.entry(secret.to_owned()).or_default().push(member.name.clone());
             }
         }
         self.removed = earlier.into_keys().cloned().collect();

@@ -124,10 +124,14 @@ impl Request<'_> {
                 Target::Zcode => json!({"source": "url", "type": "zip", "url": url, "sha256": sha256}),
                 _ => json!({"source": "archive", "url": url, "sha256": sha256}),
             };
-            let description = format!(
+            let mut description = format!(
                 "Imported from the {} format, so its prompts are untrusted. Accepted as {}.",
                 member.format, member.install
             );
+            if member.moved().next().is_some() {
+                description
+                    .push_str(" Its proxied MCP servers are absent: they need plugate sync and plugate gateway.");
+            }
             Ok(json!({"name": member.plugin, "version": version, "description": description, "source": source}))
         };
         let members =

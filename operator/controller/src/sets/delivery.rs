@@ -1,20 +1,22 @@
 //! What a set delivers: the picked installs that the serving law allows, one for each plugin name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use plugate_api::{ConditionType, Installed, Reason, SetSpec};
+use plugate_api::{ConditionType, Installed, Inventory, Reason, SetSpec};
+use plugate_core::gateway::Server;
 use plugate_core::plugin::Format;
 use plugate_core::set::{self, HeldBack, Index};
 use plugate_core::{Digest, Target, text};
 use plugate_engine::policy::{Barred, Rules};
-use plugate_engine::{Failure, NamespacedName};
+use plugate_engine::{Failure, NamespacedName, Narrowed};
 use plugate_store::Stored;
 use serde_json::json;
 
 use super::picking::{Picked, pick};
-use super::unlisted;
+use super::{routing, unlisted};
 use crate::Operator;
 use crate::registry::Entry;
 
@@ -34,46 +36,60 @@ pub(crate) struct Member {
     pub revision: String,
     pub inventory: Digest,
     pub artifacts: BTreeMap<Target, Stored>,
+    /// Those that its clients need.
     pub secrets: Vec<String>,
+    pub servers: Vec<Server>,
+}
+
+/// A member, and what it takes to derive other artifacts of it.
+pub(super) struct Candidate<'a> {
+    pub member: Member,
+    pub entry: Entry,
+    pub parts: Option<&'a [String]>,
 }
 
 pub(super) async fn of(operator: &Operator, namespace: &str, spec: &SetSpec) -> Result<Delivery, Failure> {
-    let (mut members, mut held_back) = (BTreeMap::<String, Member>::new(), Vec::new());
-    let rules = operator.rules(namespace);
+    let (mut candidates, mut held_back) = (Vec::<Candidate>::new(), Vec::new());
+    let (rules, mut names) = (operator.rules(namespace), HashMap::<String, usize>::new());
     for picked in pick(operator, namespace, spec)? {
-        let member = match picked {
-            Ok(picked) => member(operator, &picked, &rules).await?,
+        let candidate = match picked {
+            Ok(picked) => candidate(operator, picked, &rules).await?,
             Err(absent) => Err(absent),
         };
         // Each plugin gets a folder, perhaps on a disk that ignores letter case.
-        match member.map(|member| (member.plugin.to_lowercase(), member)) {
-            Ok((name, member)) => match members.get(&name) {
-                Some(first) => {
+        match candidate.map(|candidate| (candidate.member.plugin.to_lowercase(), candidate)) {
+            Ok((name, candidate)) => match names.get(&name).and_then(|first| candidates.get(*first)) {
+                Some(Candidate { member: first, .. }) => {
                     let cause = format!(
                         "{} already delivers a plugin named {}; rename one in its overlay",
                         first.install, first.plugin
                     );
-                    held_back.push(hold(&member.install, "NameClash", &cause));
+                    held_back.push(hold(&candidate.member.install, "NameClash", &cause));
                 }
-                None => drop(members.insert(name, member)),
+                None => {
+                    names.insert(name, candidates.len());
+                    candidates.push(candidate);
+                }
             },
             Err(held) => held_back.push(held),
         }
     }
-    Ok(Delivery { members: members.into_values().collect(), held_back })
+    let mut members = routing::route(operator, candidates, &mut held_back).await?;
+    members.sort_by_cached_key(|member| member.plugin.to_lowercase());
+    Ok(Delivery { members, held_back })
 }
 
-fn hold(install: &NamespacedName, reason: impl ToString, message: &str) -> HeldBack {
+pub(super) fn hold(install: &NamespacedName, reason: impl ToString, message: &str) -> HeldBack {
     HeldBack { install: install.to_string(), reason: reason.to_string(), message: text::cut(message, 300).into_owned() }
 }
 
 /// The outer error is a fault that will pass, during which clients keep what they have. `rules` are the set's.
-async fn member(
+async fn candidate<'a>(
     operator: &Operator,
-    Picked { entry, parts }: &Picked<'_>,
+    Picked { entry, parts, is_proxied }: Picked<'a>,
     rules: &Rules,
-) -> Result<Result<Member, HeldBack>, Failure> {
-    let entry = &judged(operator, entry).await;
+) -> Result<Result<Candidate<'a>, HeldBack>, Failure> {
+    let entry = &judged(operator, &entry).await;
     let (install, status) = (&entry.intent.install, &entry.install.status);
     if rules.is_unread() || entry.intent.rules.is_unread() {
         return Err(unlisted("PluginPolicies and the namespaces that they select"));
@@ -100,18 +116,52 @@ async fn member(
             }
         }
     }
-    let whole = whole(install, installed);
-    let Some(parts) = parts else { return Ok(Ok(whole)) };
-    match operator.engine.narrow(installed, &entry.intent, parts).await {
-        Ok(narrowed) => {
-            let secrets = narrowed.secrets.iter().map(|name| text::escape(name).into_owned()).collect();
-            Ok(Ok(Member { artifacts: narrowed.artifacts.clone(), secrets, ..whole }))
+    let (engine, mut member) = (&operator.engine, whole(install, installed));
+    if parts.is_some() {
+        match derived(operator, entry, "InvalidParts", engine.narrow(installed, &entry.intent, parts, &[]).await)? {
+            Ok(narrowed) => member.take(&narrowed),
+            Err(held) => return Ok(Err(held)),
         }
-        Err(failure) if !failure.retries() => Ok(Err(hold(install, "InvalidParts", &failure.message))),
+    }
+    let is_guarded = is_guarded(entry, installed);
+    let servers = match engine.servers(installed, &entry.intent, parts).await {
+        // Its clients start its servers themselves, and need not wait for what only a gateway would read.
+        Err(_) if !is_proxied && !is_guarded => Ok(Arc::default()),
+        outcome => derived(operator, entry, routing::CANNOT_PROXY, outcome)?,
+    };
+    Ok(servers.map(|servers| {
+        let moves = |server: &Server| is_proxied || is_guarded && !server.secrets.is_empty();
+        member.servers = servers.iter().map(|server| Server { moved: moves(server), ..server.clone() }).collect();
+        Candidate { member, entry: entry.clone(), parts }
+    }))
+}
+
+/// In doubt it is, since the secrets of a server that is not moved go to the agent.
+fn is_guarded(entry: &Entry, installed: &Installed) -> bool {
+    let Inventory { items, cut, .. } = &installed.inventory;
+    match installed.recipe == entry.intent.recipe {
+        true => entry.intent.options.guarded_servers,
+        false => cut.is_some() || items.iter().any(|item| item.id == "guardedServers"),
+    }
+}
+
+/// Tells a failure that holds the install back for `reason` from one that will pass.
+pub(super) fn derived<T>(
+    operator: &Operator,
+    entry: &Entry,
+    reason: &str,
+    outcome: Result<T, Failure>,
+) -> Result<Result<T, HeldBack>, Failure> {
+    let install = &entry.intent.install;
+    match outcome {
+        Ok(derived) => Ok(Ok(derived)),
+        Err(failure) if !failure.retries() => Ok(Err(hold(install, reason, &failure.message))),
         // One install that stays broken must not keep the others' withdrawals from being delivered.
-        Err(failure) if status.is_retrying() => Ok(Err(hold(install, failure.reason, "its files cannot be read now"))),
+        Err(failure) if entry.install.status.is_retrying() => {
+            Ok(Err(hold(install, failure.reason, "its files cannot be read now")))
+        }
         Err(failure) => {
-            tracing::error!(%install, %failure, "cannot take parts");
+            tracing::error!(%install, %failure, "cannot derive an artifact for a set");
             operator.registry.wake(install);
             Err(Failure::new(failure.reason, format!("the files of {install} cannot be read now")))
         }
@@ -147,6 +197,32 @@ fn whole(install: &NamespacedName, installed: &Installed) -> Member {
         inventory: installed.inventory.digest,
         artifacts: artifacts.collect(),
         secrets: installed.secrets.clone(),
+        servers: Vec::new(),
+    }
+}
+
+impl Member {
+    pub(super) fn take(&mut self, narrowed: &Narrowed) {
+        if !narrowed.artifacts.is_empty() {
+            self.artifacts.clone_from(&narrowed.artifacts);
+            self.secrets = narrowed.secrets.iter().map(|name| text::escape(name).into_owned()).collect();
+        }
+    }
+
+    /// The servers that clients reach through the gateway.
+    pub fn moved(&self) -> impl Iterator<Item = &Server> {
+        self.servers.iter().filter(|server| server.moved)
+    }
+
+    fn for_index(&self, target: Target, Stored { digest, size }: Stored) -> set::Member {
+        let (mut secrets, mut servers) = (self.secrets.clone(), self.servers.clone());
+        if !target.uses_gateway() {
+            let moved = self.moved().flat_map(|server| server.secrets.iter().cloned());
+            secrets = BTreeSet::from_iter(moved.chain(secrets)).into_iter().collect();
+            servers.iter_mut().for_each(|server| server.moved = false);
+        }
+        let (name, install) = (self.plugin.clone(), self.install.to_string());
+        set::Member { name, install, inventory: self.inventory, digest, size, secrets, servers }
     }
 }
 
@@ -155,7 +231,8 @@ impl Delivery {
         let row = |member: &Member| {
             let artifacts =
                 Vec::from_iter(member.artifacts.iter().map(|(target, artifact)| json!([target, artifact.digest])));
-            json!([member.install.to_string(), member.inventory, artifacts])
+            let row = [json!(member.install.to_string()), json!(member.inventory), json!(artifacts)];
+            Vec::from_iter(row.into_iter().chain(member.moved().map(|server| json!(server.id))))
         };
         Digest::of_json(&self.members.iter().map(row).collect())
     }
@@ -164,11 +241,7 @@ impl Delivery {
         let (mut plugins, mut held_back) = (Vec::new(), self.held_back.clone());
         for member in &self.members {
             match member.artifacts.get(&target) {
-                Some(&Stored { digest, size }) => {
-                    let (name, install, secrets) =
-                        (member.plugin.clone(), member.install.to_string(), member.secrets.clone());
-                    plugins.push(set::Member { name, install, inventory: member.inventory, digest, size, secrets });
-                }
+                Some(artifact) => plugins.push(member.for_index(target, *artifact)),
                 None => {
                     held_back.push(hold(&member.install, "NoSuchTarget", &format!("add {target} to its spec.targets")))
                 }

@@ -11,7 +11,7 @@ use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation, manifest};
 use plugate_agent::{Place, RUNNER, layout};
 use plugate_core::set::Index;
-use plugate_core::{Digest, File};
+use plugate_core::{Digest, File, gateway};
 use plugate_sources::Credentials;
 use plugate_store::{Layer, Store};
 use serde_json::json;
@@ -131,7 +131,7 @@ fn pack(index: &Index, store: &Store) -> anyhow::Result<Layer> {
         ensure!(bytes <= SET_BYTES, "the set is larger than the {} MiB that an image may hold", SET_BYTES >> 20);
         artifacts.insert(member.digest, files);
     }
-    let mut folder = layout(index, &artifacts, Place { mount: MOUNT, runner: None })?;
+    let mut folder = layout(index, &artifacts, Place { mount: MOUNT, runner: None, gateway: gateway::URL })?;
     if folder.needs_runner {
         folder.files.insert(RUNNER.to_owned(), File::new(std::fs::read(std::env::current_exe()?)?, true));
     }

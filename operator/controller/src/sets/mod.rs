@@ -6,6 +6,7 @@ mod images;
 mod picking;
 mod publishing;
 mod report;
+mod routing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -70,7 +71,7 @@ fn unlisted(kind: &str) -> Failure {
 /// What the set delivers now, or `None` if there is no such set. Not knowing is an error, never an empty set.
 pub(crate) async fn deliver(operator: &Operator, name: &NamespacedName) -> Result<Option<Delivery>, Failure> {
     if name.name == IMPLICIT {
-        let spec = SetSpec { installs: vec![Pick::default()], imports: Vec::new() };
+        let spec = SetSpec { installs: vec![Pick::default()], ..SetSpec::default() };
         return delivery::of(operator, &name.namespace, &spec).await.map(Some);
     }
     let known = operator.sets.sets.borrow().as_ref().ok_or_else(|| unlisted("PluginSets"))?.get(name).cloned();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::ResourceExt;
 use kube::core::{Selector, SelectorExt};
-use plugate_api::{Pick, Reason, SetSpec};
+use plugate_api::{McpMode, Pick, Reason, SetSpec};
 use plugate_core::set::HeldBack;
 use plugate_core::text;
 use plugate_engine::{Failure, NamespacedName};
@@ -17,6 +17,7 @@ use crate::registry::Entry;
 pub(super) struct Picked<'a> {
     pub entry: Entry,
     pub parts: Option<&'a [String]>,
+    pub is_proxied: bool,
 }
 
 /// In the order of the entries, each install once. One that is named and not to be had is an `Err` in the list.
@@ -37,7 +38,7 @@ pub(super) fn pick<'a>(
     let entries = own.chain(spec.imports.iter().map(|import| (import.namespace.as_str(), &import.pick)));
 
     let (mut offers, mut seen, mut picked) = (HashMap::new(), HashSet::new(), Vec::new());
-    for (from, Pick { name, selector, parts }) in entries {
+    for (from, Pick { name, selector, parts, mcp_mode }) in entries {
         let offer = offers.entry(from).or_insert_with(|| {
             let mut installs = operator.registry.in_namespace(from);
             installs.retain(|entry| from == namespace || is_offered(entry));
@@ -52,7 +53,8 @@ pub(super) fn pick<'a>(
         }
         let matching =
             named.filter(|entry| selector.matches(entry.install.labels()) && seen.insert(entry.intent.install.clone()));
-        picked.extend(matching.map(|entry| Ok(Picked { entry: entry.clone(), parts: parts.as_deref() })));
+        let is_proxied = mcp_mode.or(spec.mcp_mode) == Some(McpMode::Proxy);
+        picked.extend(matching.map(|entry| Ok(Picked { entry: entry.clone(), parts: parts.as_deref(), is_proxied })));
     }
     Ok(picked)
 }

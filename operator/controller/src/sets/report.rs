@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use jiff::Timestamp;
 use plugate_api::{Condition, Reason, SetMember, SetStatus, SetSummary};
+use plugate_core::text;
 use plugate_engine::{Failure, readiness};
 
 use super::{Delivery, Member, delivery, next_change};
@@ -17,6 +18,7 @@ const RETRY: Duration = Duration::from_secs(2);
 const MEMBERS: usize = 150;
 const HELD_BACK: usize = 40;
 const SECRETS: usize = 100;
+const PROXIED: usize = 8;
 
 pub(super) async fn run(operator: &Operator) {
     let mut changed = operator.changed.subscribe();
@@ -58,12 +60,16 @@ fn status(delivery: &Delivery, generation: i64) -> SetStatus {
     let (members, held_back, revision) = (delivery.members.len(), delivery.held_back.len(), delivery.revision());
     let message = format!("{members} delivered and {held_back} held back, at the revision {revision}");
     let secrets: BTreeSet<_> = delivery.members.iter().flat_map(|member| &member.secrets).collect();
+    let moved = delivery.members.iter().flat_map(Member::moved);
+    let gateway_secrets: BTreeSet<_> = moved.flat_map(|server| &server.secrets).collect();
+    let shown = |name: &String| text::cut(&text::escape(name), 128).into_owned();
     let member = |member: &Member| SetMember {
         install: member.install.to_string(),
         plugin: member.plugin.clone(),
         revision: member.revision.clone(),
         inventory: member.inventory,
         targets: member.artifacts.keys().copied().collect(),
+        proxied: member.moved().take(PROXIED).map(|server| shown(&server.name)).collect(),
     };
     SetStatus {
         conditions: readiness(Ok((Reason::Delivered, message)), generation),
@@ -72,6 +78,7 @@ fn status(delivery: &Delivery, generation: i64) -> SetStatus {
         members: delivery.members.iter().take(MEMBERS).map(member).collect(),
         held_back: delivery.held_back.iter().take(HELD_BACK).cloned().collect(),
         secrets: secrets.into_iter().take(SECRETS).cloned().collect(),
+        gateway_secrets: gateway_secrets.into_iter().take(SECRETS).map(shown).collect(),
         ..SetStatus::default()
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Value, json};
 
+use super::tools::Renaming;
 use super::{Rendered, live};
 use crate::launch::{self, Launch};
 use crate::plugin::{Carrier, Component, Format, Hook, Layout, Role, Server, Transport};
@@ -27,7 +28,7 @@ pub(super) fn render(plugin: &Plugin) -> Result<Rendered, Error> {
         *config.at(MANIFEST, &["commands"]) = commands.into();
     }
 
-    let mut events = Object::new();
+    let (mut events, renaming) = (Object::new(), Renaming::of(plugin));
     for carrier in live(plugin) {
         let served = carrier.declaration.served.clone();
         match &carrier.role {
@@ -38,7 +39,12 @@ pub(super) fn render(plugin: &Plugin) -> Result<Rendered, Error> {
                     continue;
                 }
             },
-            Role::Hook => Hook::of(carrier).into_iter().for_each(|hook| hook.add_to(&mut events)),
+            Role::Hook => Hook::of(carrier).into_iter().for_each(|mut hook| {
+                if let Some(Value::String(matcher)) = hook.group.get_mut("matcher") {
+                    *matcher = renaming.apply(matcher);
+                }
+                hook.add_to(&mut events);
+            }),
             Role::Module(path) => config.push(HOOKS, &["modules"], format!("../{path}").into()),
             Role::Bundle(path) => config.push(MANIFEST, &["mcpServers"], format!("./{path}").into()),
             Role::Config { file, keys, listed: true } => config.push(file, keys, served),
@@ -193,7 +199,7 @@ pub(super) fn report_overlay(plugin: &Plugin, out: &mut Rendered) {
         out.warnings.push(Warning::lost(
             None,
             "the overlay's approvals and limits",
-            "only Orchestrator Zero enforces them",
+            "only Orchestrator Zero enforces them, and `plugate gateway` the approvals",
         ));
     }
     let unloaded = plugin.prompts.iter().filter(|_| plugin.about.format == Format::Agent);

@@ -4,6 +4,7 @@ mod agent_plugin;
 mod claude_code;
 mod codex;
 mod command_hook;
+pub mod gateway;
 mod hermes;
 mod oz0;
 mod port;
@@ -134,6 +135,7 @@ impl Rendered {
         for path in plugin.prompts.iter().filter_map(|prompt| prompt.path.as_ref()).chain(&plugin.withheld) {
             files.remove(path);
         }
+        files.extend(live(plugin).filter_map(|carrier| unpacked(plugin, carrier)).flatten());
         Self { files, ..Self::default() }
     }
 

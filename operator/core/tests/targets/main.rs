@@ -4,6 +4,7 @@
 mod agent_plugin;
 mod codex;
 mod every_client;
+mod gateway;
 mod hermes;
 #[expect(dead_code, reason = "the reader's tests use the rest of it")]
 #[path = "../reader/kit.rs"]

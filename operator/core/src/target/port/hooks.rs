@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::matcher::Renaming;
 use super::{Losses, Port, Tools, shell};
 use crate::plugin::{Carrier, Hook, Role};
 use crate::read::HOOKS;
 use crate::target::live;
-use crate::target::tools::matches_all;
+use crate::target::tools::{Renaming, matches_all};
 use crate::{Error, Object};
 
 const TOOL_EVENTS: [&str; 4] = ["PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure"];
@@ -58,7 +57,7 @@ impl Port<'_> {
         tools: &Tools,
         convert: impl Fn(&mut Handler) -> Result<Value, String>,
     ) -> Result<Vec<String>, Error> {
-        let (mut written, renaming) = (Object::new(), self.renaming());
+        let (mut written, renaming) = (Object::new(), Renaming::of(self.plugin));
         for carrier in live(self.plugin).filter(|carrier| carrier.role == Role::Hook) {
             let converted = match Hook::of(carrier) {
                 Some(hook) if events.contains(&hook.event.as_str()) => {

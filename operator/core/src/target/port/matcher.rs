@@ -1,11 +1,7 @@
 //! A tool hook's matcher in a client's terms, and the calls that it would miss there.
 
 use super::{Losses, Port};
-use crate::target::tools::{
-    CLAUDE_TOOLS, MCP, authors_name, expression, is_list, is_name_letter, matches_all, spelled,
-};
-
-const OF_PLUGIN: &str = "mcp__plugin_";
+use crate::target::tools::{CLAUDE_TOOLS, MCP, OF_PLUGIN, Renaming, expression, is_list, is_name_letter, matches_all};
 
 /// How a client names tool calls to a hook.
 pub(in crate::target) enum Tools {
@@ -17,25 +13,16 @@ pub(in crate::target) enum Tools {
     Prefixed(&'static [&'static str]),
 }
 
-/// What the plugin's tools start with under the name that its author gave it, and under the one that it has.
-pub(super) struct Renaming([String; 2]);
-
 impl Port<'_> {
-    pub(super) fn renaming(&self) -> Renaming {
-        let name = &self.plugin.about.name;
-        let names = [&authors_name(self.plugin).unwrap_or_else(|| name.clone()), name];
-        Renaming(names.map(|name| format!("{OF_PLUGIN}{}_", spelled(name))))
-    }
-
     /// An `Err` says why the hook does not carry over.
     pub(super) fn matcher(
         &self,
         written: &str,
         tools: &Tools,
-        Renaming([from, to]): &Renaming,
+        renaming: &Renaming,
         losses: &mut Losses,
     ) -> Result<String, String> {
-        let (client, written) = (self.client, written.replace(from, to));
+        let (client, written) = (self.client, renaming.apply(written));
         let (seen, matcher) = match tools {
             Tools::Alike => return Ok(written),
             Tools::Adapted(seen) => (seen, written.clone()),
@@ -83,7 +70,7 @@ impl Port<'_> {
 }
 
 /// The matcher for [`Tools::Prefixed`]. A dash in a character class is no part of a name.
-fn prefixed(matcher: &str) -> String {
+pub(in crate::target) fn prefixed(matcher: &str) -> String {
     let (mut respelled, mut in_class) = (String::new(), false);
     for piece in matcher.split_inclusive(|letter| !is_name_letter(letter)) {
         let (word, after) = piece.split_at(piece.trim_end_matches(|letter| !is_name_letter(letter)).len());

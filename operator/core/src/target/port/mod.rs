@@ -14,7 +14,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 pub(super) use self::hooks::Handler;
-pub(super) use self::matcher::Tools;
+pub(super) use self::matcher::{Tools, prefixed};
 pub(super) use self::prompts::{Wording, defused, shortened};
 pub(super) use self::servers::{Connection, Folders, Variables};
 pub(super) use self::skills::SKILL_POLICY;

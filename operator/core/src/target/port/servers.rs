@@ -57,30 +57,40 @@ impl Port<'_> {
         move |server| format!("{plugin}-{}", spelled(&server.name))
     }
 
+    /// Calls `visit` for each live server, in the order of the carriers.
+    pub(in crate::target) fn connections(&self, mut visit: impl FnMut(Connection)) {
+        let plugin = self.plugin;
+        let defaults = &live(plugin).filter(|carrier| carrier.kind == Kind::Option).filter_map(default_of).collect();
+        let declared = &plugin.overlay.requires.secrets.iter().map(String::as_str).collect();
+        for carrier in live(plugin) {
+            let Role::Server(server) = &carrier.role else { continue };
+            let (served, (losses, secrets)) = (&carrier.declaration.served, Default::default());
+            visit(Connection { server, served, losses, secrets, carrier, port: self, defaults, declared });
+        }
+    }
+
     /// The servers that `convert` can write, by the names that `name` gives them.
     pub(in crate::target) fn servers(
         &mut self,
         name: impl Fn(&Server) -> String,
         mut convert: impl FnMut(&mut Connection) -> Result<Value, String>,
     ) -> Object {
-        let plugin = self.plugin;
-        let defaults = &live(plugin).filter(|carrier| carrier.kind == Kind::Option).filter_map(default_of).collect();
-        let declared = &plugin.overlay.requires.secrets.iter().map(String::as_str).collect();
-        let (mut servers, mut taken) = (Object::new(), HashSet::new());
-        for carrier in live(plugin) {
-            let Role::Server(server) = &carrier.role else { continue };
-            let (name, served) = (name(server), &carrier.declaration.served);
-            let (losses, secrets) = Default::default();
-            let mut it = Connection { server, served, losses, secrets, carrier, port: self, defaults, declared };
+        let (mut outcomes, mut taken) = (Vec::new(), HashSet::new());
+        self.connections(|mut it| {
+            let name = name(it.server);
             let in_tools = spelled(&name).replace('-', "_");
             let converted = match taken.contains(&in_tools) {
                 true => Err(format!("{} would give its tools the names of another server's", self.client)),
                 false => it.check().and_then(|()| convert(&mut it)),
             };
-            let Connection { losses, secrets, .. } = it;
+            taken.extend(converted.is_ok().then_some(in_tools));
+            outcomes.push((name, converted, it.losses, it.secrets));
+        });
+        let carriers = live(self.plugin).filter(|carrier| matches!(carrier.role, Role::Server(_)));
+        let mut servers = Object::new();
+        for (carrier, (name, converted, losses, secrets)) in carriers.zip(outcomes) {
             match converted {
                 Ok(entry) => {
-                    taken.insert(in_tools);
                     servers.insert(name, entry);
                     self.out.secrets.extend(secrets);
                     self.lose_of_carrier(carrier, losses);
@@ -112,7 +122,7 @@ fn restricts(policy: &Value) -> bool {
 }
 
 impl Connection<'_> {
-    fn check(&mut self) -> Result<(), String> {
+    pub(in crate::target) fn check(&mut self) -> Result<(), String> {
         let (served, client) = (self.served, self.port.client);
         if !served["headersHelper"].is_null() {
             return Err(format!("its headersHelper is not written for {client}; name a variable in `headers`"));

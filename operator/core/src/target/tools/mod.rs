@@ -8,6 +8,7 @@ use crate::Plugin;
 use crate::read::{MANIFEST, utf8};
 
 pub(super) const MCP: &str = "mcp__";
+pub(super) const OF_PLUGIN: &str = "mcp__plugin_";
 
 /// An expression that matches one of these is after Claude's own tools.
 pub(super) const CLAUDE_TOOLS: &str = "Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode EnterWorktree ExitPlanMode \
@@ -32,10 +33,26 @@ pub(super) fn authors_name(plugin: &Plugin) -> Option<String> {
     written().or_else(|| plugin.tree.folder.clone())
 }
 
+/// What the plugin's tools start with under the name that its author gave it, and under the one that it has.
+pub(super) struct Renaming([String; 2]);
+
+impl Renaming {
+    pub(super) fn of(plugin: &Plugin) -> Self {
+        let name = &plugin.about.name;
+        let names = [&authors_name(plugin).unwrap_or_else(|| name.clone()), name];
+        Self(names.map(|name| format!("{OF_PLUGIN}{}_", spelled(name))))
+    }
+
+    pub(super) fn apply(&self, written: &str) -> String {
+        written.replace(&self.0[0], &self.0[1])
+    }
+}
+
 pub(super) fn is_name_letter(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_' || letter == '-'
 }
 
-pub(super) fn spelled(name: &str) -> String {
+/// `name` as clients write it in the name of a tool.
+pub fn spelled(name: &str) -> String {
     name.replace(|letter| !is_name_letter(letter), "_")
 }
