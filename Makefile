@@ -13,7 +13,7 @@ python := PYTHONPATH=tests $(PYTHON)
 tool := $(python) -m harness.tools
 python_sources := tests examples
 
-.PHONY: help build release demo playground test unit e2e browser screenshot marketplace sync-benchmark lint lint-rust lint-scripts crds
+.PHONY: help build release demo playground test unit e2e browser screenshot marketplace sync-benchmark gateway-benchmark lint lint-rust lint-scripts crds
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +50,9 @@ endif
 
 sync-benchmark: release ## Time a cold sync beside claude plugin install and apm install: REPO=path
 	@PLUGATE="$(release)" $(python) -m scenarios.sync_benchmark "$(REPO)"
+
+gateway-benchmark: release ## Time a tool call through the gateway beside the same call made directly
+	@PLUGATE="$(release)" $(python) -m scenarios.gateway_benchmark
 
 lint: lint-rust lint-scripts ## Check formatting, lints and types
 

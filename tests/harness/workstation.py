@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import tools
 from harness.commands import run
-from harness.scripted_model import ScriptedModel
+from harness.scripted_model import Call, ScriptedModel
 from harness.tools import clients
 
 SYSTEM_SETTINGS = ("claude-code", "codex", "hermes")
@@ -19,6 +19,8 @@ ENTER = 'mount --rbind /etc "$2" && mount --bind "$1" /etc && shift 2 && exec "$
 class Workstation:
     def __init__(self, folder: Path) -> None:
         self.home, self.project = folder / "home", folder / "project"
+        # More variables for the clients.
+        self.env: dict[str, str] = {}
         self._etc, self._real_etc = folder / "etc", folder / "real-etc"
         for each in (self.home, self.project, self._etc, self._real_etc):
             each.mkdir()
@@ -42,14 +44,15 @@ class Workstation:
     def hermes(self, *arguments: str | Path) -> str:
         return self._run(clients.hermes(), *arguments)
 
-    def converse(self, client: str, command: str) -> str:
+    def converse(self, client: str, command: str | Call, *claude_flags: str) -> str:
         """What the model hears in a turn in which only a hook can stop its command."""
         with ScriptedModel(command) as model:
             # The model is the proxy too, and turns away whatever else the client wants to reach.
             env = {"HTTPS_PROXY": model.url, "HTTP_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
             if client == "claude-code":
                 env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
-                self._run(tools.claude_code(), "-p", "Go.", "--allowedTools=Bash", online=env)
+                flags = list(claude_flags or ["Go.", "--allowedTools=Bash"])
+                self._run(tools.claude_code(), "-p", *flags, online=env)
             elif client == "codex":
                 provider = f'model_providers.own={{name="own", base_url="{model.url}/v1"}}'
                 settings = ["-c", provider, "-c", "model_provider=own", "--model=scripted"]
@@ -69,6 +72,7 @@ class Workstation:
             "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
             "COLUMNS": "200",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            **self.env,
             **(online or {}),
         }
         unshare = ["unshare", "--map-root-user", "--mount", *([] if online else ["--net"])]
