@@ -12,6 +12,8 @@ release := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/release/plugate)
 python := PYTHONPATH=tests $(PYTHON)
 tool := $(python) -m harness.tools
 python_sources := tests examples
+fuzz_manifest := --manifest-path tests/fuzz/Cargo.toml
+cargo_fuzz := .tools/cargo-fuzz-0.13.2/bin/cargo-fuzz
 
 .PHONY: help build release demo playground test unit e2e browser screenshot marketplace sync-benchmark lint lint-rust lint-scripts crds
 
@@ -51,11 +53,33 @@ endif
 sync-benchmark: release ## Time a cold sync beside claude plugin install and apm install: REPO=path
 	@PLUGATE="$(release)" $(python) -m scenarios.sync_benchmark "$(REPO)"
 
+bad-input: build ## Give every hostile input to the CLI and to one operator, at the default limits, and time each
+	@PLUGATE="$(debug)" $(python) -m scenarios.bad_input
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= $(notdir $(wildcard tests/fuzz/seeds/*))
+
+.PHONY: bad-input fuzz
+fuzz: $(cargo_fuzz) tests/fuzz/Cargo.lock ## Fuzz each parser; needs a C++ compiler: [FUZZ_SECONDS=600] [FUZZ_TARGETS=shell]
+	set -e; for target in $(FUZZ_TARGETS); do \
+	  mkdir -p tests/fuzz/corpus/$$target; \
+	  $(cargo_fuzz) run --fuzz-dir tests/fuzz --sanitizer none --codegen-units 16 $$target \
+	    tests/fuzz/corpus/$$target tests/fuzz/seeds/$$target -- -max_total_time=$(FUZZ_SECONDS) -max_len=2048; \
+	done
+
+$(cargo_fuzz):
+	cargo install cargo-fuzz --version 0.13.2 --locked --debug --root $(dir $(@D))
+
+tests/fuzz/Cargo.lock: Cargo.lock
+	cp $< $@
+
 lint: lint-rust lint-scripts ## Check formatting, lints and types
 
-lint-rust:
+lint-rust: tests/fuzz/Cargo.lock
 	cargo fmt --all --check
 	cargo clippy --workspace --locked --all-targets -- -D warnings
+	cargo fmt $(fuzz_manifest) --check
+	cargo clippy $(fuzz_manifest) --target-dir $(CARGO_TARGET_DIR) --no-default-features -- -D warnings
 
 lint-scripts:
 	$(tool) shellcheck .ci/run

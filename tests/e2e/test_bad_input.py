@@ -50,7 +50,7 @@ def test_a_spec_that_names_something_absent_is_contained(
     assert_contained(accepted, tenant, healthy, edit, reason, cause)
 
 
-@pytest.mark.operator_flags("--max-download-size=256KiB")
+@pytest.mark.operator_flags("--limit=download-size=256KiB")
 @pytest.mark.parametrize(
     ("files", "reason", "cause"),
     [
@@ -112,7 +112,7 @@ def test_a_failed_fetch_is_retried_unasked(git: GitServer, tenant: Tenant) -> No
     install.becomes("InventoryNotAccepted")
 
 
-@pytest.mark.operator_flags("--fetch-timeout=3s")
+@pytest.mark.operator_flags("--limit=request-time=3s")
 def test_a_server_that_hangs_times_out_while_what_is_accepted_stays_served(
     refused: Install, repository: Repository, git: GitServer, tenant: Tenant
 ) -> None:
@@ -129,7 +129,7 @@ def test_many_installs_on_a_server_that_hangs_hold_up_no_other(
     stack: Stack, repository: Repository, tenant: Tenant, neighbour: Tenant
 ) -> None:
     slow = stack.git_server()
-    stack.operator("--fetch-timeout=1h")
+    stack.operator("--limit=request-time=1h")
     with slow.hanging():
         stuck = [
             neighbour.create(f"stuck-{n}", {"source": {"git": f"{slow.url}/{n}.git"}})

@@ -96,7 +96,7 @@ def test_a_lost_store_whose_commit_is_gone_takes_no_substitute(
     assert tenant.request(before).code != 200
 
 
-@pytest.mark.operator_flags("--fetch-timeout=1h")
+@pytest.mark.operator_flags("--limit=request-time=1h")
 def test_sigterm_does_not_wait_for_a_hanging_fetch_and_the_next_start_resumes_it(
     operator: Operator, repository: Repository, git: GitServer, tenant: Tenant
 ) -> None:

@@ -154,7 +154,7 @@ def test_the_grace_is_not_prolonged_by_retries_and_ends_at_its_deadline(
     assert_withdrawn(accepted, tenant, before)
 
 
-@pytest.mark.operator_flags("--fetch-timeout=10m")
+@pytest.mark.operator_flags("--limit=request-time=10m")
 def test_the_end_of_the_grace_is_reported_while_the_fetch_still_hangs(
     accepted: Install, git: GitServer, operator: Operator, repository: Repository, tenant: Tenant
 ) -> None:

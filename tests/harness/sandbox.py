@@ -75,6 +75,10 @@ class Process:
         self._log = log
         self._tell_reaper = tell
 
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
     def output(self) -> str:
         return self._log.read_text(errors="replace")
 

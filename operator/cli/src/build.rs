@@ -19,6 +19,7 @@ use crate::fetching::Fetching;
 use crate::installs::{self, SpecFlags};
 use crate::output::{self, BAD, Format, GOOD, Output};
 use crate::surroundings::Local;
+use crate::usage::Usage;
 
 /// Do the operator's whole work without a cluster, and unpack the artifacts.
 ///
@@ -60,13 +61,13 @@ impl Build {
         let installs = match &self.files[..] {
             [source] if !installs::is_file(source) => vec![self.spec.install(source, self.accept_inventory.clone())?],
             _ if self.accept_inventory.is_some() => {
-                bail!("--accept-inventory is for a single source; a PluginInstall holds its own")
+                bail!(Usage::new("--accept-inventory is for a single source; a PluginInstall holds its own"))
             }
             files => self.spec.installs_in(files, &self.fetching.folders(), &mut local)?,
         };
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let fetcher = self.fetching.for_person();
-        let engine = Engine::new(Store::scratch(scratch.path())?, "");
+        let engine = Engine::new(Store::scratch(scratch.path())?, "").within(fetcher.limits);
         installs.iter().for_each(|intent| engine.claims.expect(intent));
         let started = Instant::now();
         let built = future::try_join_all(

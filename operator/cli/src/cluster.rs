@@ -107,7 +107,7 @@ impl Cluster {
         }
         let context = || format!("cannot read {} of {}", snapshot.revision, intent.install);
         let tree = fetcher.visit(&intent, self, Instant::now()).exact(snapshot).await.with_context(context)?;
-        let findings = Reading::under(&intent, tree.clone()).await?.findings.with_context(context)?;
+        let findings = Reading::under(&intent, tree.clone(), fetcher.limits).await?.findings.with_context(context)?;
         let here = findings.inventory.digest;
         let mismatch = in_status.filter(|there| *there != here).map(|there| {
             format!(

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use clap::Args;
 use plugate_engine::{Fetcher, Folders};
-use plugate_sources::{AllowedHost, Config, HostRule, Limits, Mirror, Registries, Url};
+use plugate_sources::{AllowedHost, Config, HostRule, Mirror, Registries, Url};
+
+use crate::limits::LimitFlags;
 
 #[derive(Args)]
 #[command(next_help_heading = "Fetching")]
@@ -14,14 +15,6 @@ pub(crate) struct Fetching {
     /// Admit plain http for this host and, in the operator, a loopback or private address. Repeatable
     #[arg(long, value_name = "HOST[:PORT]")]
     allow_host: Vec<AllowedHost>,
-
-    /// Give up on a request after this long
-    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = duration)]
-    fetch_timeout: Duration,
-
-    /// Refuse a download that is larger
-    #[arg(long, value_name = "SIZE", default_value = "512MiB")]
-    max_download_size: ByteSize,
 
     /// The npm registry [default: the public one, or on the command line the one that npm is set to]
     #[arg(long, value_name = "URL", env = "PLUGATE_NPM_REGISTRY", hide_env_values = true)]
@@ -42,6 +35,9 @@ pub(crate) struct Fetching {
     /// Let a PluginInstall's source.folder name what is below DIR/NAMESPACE
     #[arg(long, value_name = "DIR")]
     folder_root: Option<PathBuf>,
+
+    #[command(flatten)]
+    limits: LimitFlags,
 }
 
 impl Fetching {
@@ -62,11 +58,7 @@ impl Fetching {
             pypi: self.pypi_index.clone().unwrap_or(public.pypi),
             mcp: self.mcp_registry.clone().unwrap_or(public.mcp),
         };
-        let limits = Limits {
-            timeout: self.fetch_timeout,
-            download_bytes: self.max_download_size.as_u64(),
-            ..Limits::default()
-        };
+        let limits = self.limits.limits();
         Config { limits, registries, mirrors: self.mirror.clone(), ..Config::new(rule(self.allow_host.clone())) }
     }
 

@@ -44,10 +44,25 @@ fn has_extension(path: &Path) -> bool {
 
 /// Another tool's template is passed over. A broken file that may hold one of our objects never is.
 fn is_manifest(bytes: &[u8]) -> bool {
-    // Without its NULs, UTF-16 shows its words too, and is then refused by name.
-    let text = String::from_utf8_lossy(bytes).replace('\0', "");
+    let text = words_of(bytes);
     ["PluginInstall", "PluginPolicy"].iter().any(|kind| text.contains(kind))
         || text.contains("apiVersion") && str::from_utf8(bytes).is_ok_and(|text| installs::parse(text).is_ok())
+}
+
+/// Without its NULs, UTF-16 shows its words too, and is then refused by name.
+pub(crate) fn words_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace('\0', "")
+}
+
+/// A file, or `-` for standard input. A byte-order mark stays, so that an edit keeps it.
+pub(crate) fn text_of(file: &str) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    match file {
+        "-" => std::io::stdin().read_to_end(&mut bytes),
+        file => fs::File::open(file)?.read_to_end(&mut bytes),
+    }?;
+    plugate_core::text::utf8(&bytes).map_err(anyhow::Error::msg)?;
+    Ok(String::from_utf8(bytes)?)
 }
 
 /// Copies into `folder` the manifests that `paths` held at a git revision.

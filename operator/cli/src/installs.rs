@@ -1,7 +1,6 @@
 //! The installs that a command line names: a source with flags, or files of PluginInstalls.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -11,13 +10,13 @@ use kube::api::ObjectMeta;
 use plugate_api::{PluginInstall, PluginPolicy, PluginSet, Source, Spec};
 use plugate_core::{Review, Target};
 use plugate_engine::{Folders, Intent, NamespacedName};
+pub(crate) use plugate_manifests::{DEFAULT_NAMESPACE, parse};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::policies::Governance;
 use crate::surroundings::Local;
-
-pub(crate) const DEFAULT_NAMESPACE: &str = "default";
+use crate::usage::Usage;
 
 /// The fields of a spec, for a source that is given without a PluginInstall.
 #[derive(Args, Default, PartialEq)]
@@ -128,7 +127,10 @@ impl SpecFlags {
 
     pub fn spec(&self, word: &str, accepted: Option<String>) -> anyhow::Result<Spec> {
         let (source, version) = source(word)?;
-        ensure!(version.is_none() || self.reference.is_none(), "give the version after the name or as --ref, not both");
+        ensure!(
+            version.is_none() || self.reference.is_none(),
+            Usage::new("give the version after the name or as --ref, not both")
+        );
         let skip = (!self.skip.is_empty()).then(|| ("skip".to_owned(), self.skip.clone().into()));
         Ok(Spec {
             source: Source { path: self.path.clone(), plugin: self.plugin.clone(), ..source },
@@ -149,7 +151,9 @@ impl SpecFlags {
     pub fn installs_in(&self, files: &[String], folders: &Folders, local: &mut Local) -> anyhow::Result<Vec<Intent>> {
         ensure!(
             *self == Self::default(),
-            "a file of PluginInstalls holds its own settings; --ref, --path and the like are for a single source"
+            Usage::new(
+                "a file of PluginInstalls holds its own settings; --ref, --path and the like are for a single source"
+            )
         );
         let installs = any_in(files, folders, local)?;
         let place = if files.is_empty() { "these folders".to_owned() } else { files.join(", ") };
@@ -195,29 +199,7 @@ pub(crate) fn any_in(files: &[String], folders: &Folders, local: &mut Local) -> 
 }
 
 fn objects(file: &str) -> anyhow::Result<Vec<Value>> {
-    let mut text = String::new();
-    if file == "-" {
-        std::io::stdin().read_to_string(&mut text)
-    } else {
-        std::fs::File::open(file)?.read_to_string(&mut text)
-    }?;
-    parse(&text)
-}
-
-/// Every document of a YAML or JSON text, and the items of a `List`.
-pub(crate) fn parse(text: &str) -> anyhow::Result<Vec<Value>> {
-    // The default budget is for one small document, and a fleet's file has thousands.
-    let options = serde_saphyr::options! {
-        with_snippet: false,
-        budget: serde_saphyr::budget! { max_documents: 1_000_000, max_events: 50_000_000, max_nodes: 20_000_000 },
-    };
-    let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| anyhow!("{}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))?;
-    let flatten = |mut document: Value| match document.get_mut("items").map(Value::take) {
-        Some(Value::Array(items)) => items,
-        _ => vec![document],
-    };
-    Ok(documents.into_iter().flat_map(flatten).collect())
+    parse(&crate::files::text_of(file)?)
 }
 
 /// A slip around the spec of one of our objects must not put it in another namespace, or make it pass unread.

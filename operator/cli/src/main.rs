@@ -11,6 +11,7 @@ mod fetching;
 mod files;
 mod hook_run;
 mod installs;
+mod limits;
 mod operator;
 mod output;
 mod policies;
@@ -23,7 +24,7 @@ mod search;
 mod storage;
 mod surroundings;
 mod sync;
-mod yaml;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -89,7 +90,7 @@ fn main() -> ExitCode {
         Ok(Exit::Error) => ExitCode::FAILURE,
         Err(error) => {
             output::error(&format!("{error:#}"));
-            ExitCode::FAILURE
+            if error.is::<usage::Usage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
 }

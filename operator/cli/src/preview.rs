@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
 use plugate_api::{ConditionType, Reason, Snapshot, Status};
 use plugate_core::review::Review;
-use plugate_core::{Digest, Object, Options, Target, text};
+use plugate_core::{Digest, Limits, Object, Options, Target, text};
 use plugate_engine::{Failure, Findings, Intent, Reading, Visit, lines_to_commit};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -18,6 +18,7 @@ use crate::installs::{self, SpecFlags};
 use crate::output::{self, BAD, BOLD, Format, GOOD, Output};
 use crate::readings::AT_ONCE;
 use crate::surroundings::Local;
+use crate::usage::Usage;
 use crate::{Exit, diff, report, sbom};
 
 /// Show all that a plugin would run, and the digest that accepts it.
@@ -110,7 +111,10 @@ impl Preview {
         if let Some(name) = self.cluster.install(&self.subject.source) {
             return self.in_cluster(name).await;
         }
-        ensure!(!self.installed, "--installed is for an install in a cluster; name it as plugininstall/NAME");
+        ensure!(
+            !self.installed,
+            Usage::new("--installed is for an install in a cluster; name it as plugininstall/NAME")
+        );
         self.subject.run(View::Preview, self.form).await
     }
 
@@ -118,7 +122,7 @@ impl Preview {
         let Subject { spec, fetching, .. } = &self.subject;
         ensure!(
             *spec == SpecFlags::default(),
-            "an install holds its own settings; --ref and the like are for a source"
+            Usage::new("an install holds its own settings; --ref and the like are for a source")
         );
         let (cluster, fetcher, folders) = (self.cluster.connect().await?, fetching.for_person(), fetching.folders());
         let install = cluster.get(&cluster.namespace, name).await?;
@@ -203,9 +207,14 @@ impl Subject {
             true => self.spec.installs_in(std::slice::from_ref(&self.source), &self.fetching.folders(), &mut local)?,
             false => vec![self.spec.install(&self.source, None)?],
         };
-        ensure!(form != Form::Cyclonedx || intents.len() == 1, "a bill of materials is of one plugin; name just one");
+        ensure!(
+            form != Form::Cyclonedx || intents.len() == 1,
+            Usage::new("a bill of materials is of one plugin; name just one")
+        );
         let (fetcher, started) = (self.fetching.for_person(), Instant::now());
-        let read = async |intent| (intent, Read::of(intent, fetcher.visit(intent, &local, started), view).await);
+        let read = async |intent| {
+            (intent, Read::of(intent, fetcher.visit(intent, &local, started), view, fetcher.limits).await)
+        };
         let mut outcomes = stream::iter(&intents).map(read).buffered(AT_ONCE);
 
         let (mut worst, mut documents) = (Exit::Fine, Vec::new());
@@ -251,9 +260,9 @@ impl Subject {
 }
 
 impl<'a> Read<'a> {
-    async fn of(intent: &'a Intent, visit: Visit<'_>, view: View) -> Result<Self, Failure> {
+    async fn of(intent: &'a Intent, visit: Visit<'_>, view: View, limits: Limits) -> Result<Self, Failure> {
         let (snapshot, tree) = visit.current(view == View::Preview).await?;
-        Ok(Self { intent, snapshot, findings: Reading::under(intent, tree).await?.findings?, denial: None })
+        Ok(Self { intent, snapshot, findings: Reading::under(intent, tree, limits).await?.findings?, denial: None })
     }
 
     fn json(&self, view: View) -> impl Iterator<Item = (&'static str, Value)> {

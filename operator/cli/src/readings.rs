@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use plugate_api::Snapshot;
 use plugate_core::review::Review;
-use plugate_core::{Digest, Tree};
+use plugate_core::{Digest, Limits, Tree};
 use plugate_engine::{Failure, Fetcher, Findings, Intent, Reading};
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
@@ -28,8 +28,8 @@ pub(crate) struct Read {
 }
 
 impl Read {
-    pub async fn of(intent: &Intent, snapshot: Snapshot, tree: Tree) -> Result<Self, Failure> {
-        let Reading { content, findings } = Reading::under(intent, tree.clone()).await?;
+    pub async fn of(intent: &Intent, snapshot: Snapshot, tree: Tree, limits: Limits) -> Result<Self, Failure> {
+        let Reading { content, findings } = Reading::under(intent, tree.clone(), limits).await?;
         Ok(Self { snapshot, tree, findings: findings?, content })
     }
 
@@ -75,7 +75,7 @@ impl<'a> Readings<'a> {
         let read = async || {
             let _turn = self.turns.acquire().await;
             let (snapshot, tree) = self.fetcher.visit(intent, self.local, self.started).current(true).await?;
-            Read::of(intent, snapshot, tree).await.map(Arc::new)
+            Read::of(intent, snapshot, tree, self.fetcher.limits).await.map(Arc::new)
         };
         cell.get_or_init(read).await.clone()
     }

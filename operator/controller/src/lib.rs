@@ -86,7 +86,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
     let listener = server::Listener::bind(config.listen, config.tls).await?;
     let base_url = config.advertise_url.unwrap_or_else(|| listener.url());
     let operator = Arc::new(Operator {
-        engine: Engine::new(config.store, &base_url),
+        engine: Engine::new(config.store, &base_url).within(config.fetcher.limits),
         fetcher: config.fetcher,
         watches: Watches::default(),
         folders: config.folders,

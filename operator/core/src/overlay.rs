@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::credentials::masked;
 use crate::plugin::Format;
-use crate::{Error, Object, placeholder, yaml};
+use crate::read::too_intricate;
+use crate::{Error, Limits, Object, placeholder, text, yaml};
 
 pub(crate) const FILE: &str = "oz0-plugin.yaml";
 pub(crate) const API_VERSION: &str = "oz0/v1";
@@ -101,16 +102,20 @@ pub enum OnTimeout {
 
 impl Overlay {
     /// The plugin's own overlay. Without `import:` the file is a native manifest, and `None`.
-    pub(crate) fn from_file(text: &str) -> Result<Option<Self>, Error> {
+    pub(crate) fn from_file(text: &str, limits: &Limits) -> Result<Option<Self>, Error> {
         let invalid = |cause: String| Error::InvalidPlugin(format!("{FILE}: {}", masked(&cause)));
-        let keys: Object = yaml::strict(text).map_err(|error| invalid(error.to_string()))?;
-        if !keys.contains_key("import") {
+        let unread = |error| match yaml::exceeded(&error) {
+            Some(limit) => too_intricate(FILE, limit, limits),
+            None => invalid(format!("{error}{}", text::yaml_hint(text))),
+        };
+        let keys: Object = yaml::strict(text, limits).map_err(unread)?;
+        if !keys.keys().any(|key| key.eq_ignore_ascii_case("import")) {
             return Ok(None);
         }
         if !keys.contains_key("apiVersion") {
             return Err(invalid(format!("add `apiVersion: {API_VERSION}`")));
         }
-        let overlay: Self = yaml::strict(text).map_err(|error| invalid(error.to_string()))?;
+        let overlay: Self = yaml::strict(text, limits).map_err(unread)?;
         overlay.checked().map(Some).map_err(invalid)
     }
 

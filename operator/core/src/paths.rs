@@ -40,7 +40,7 @@ pub(crate) fn stem_and_extension(path: &str) -> (&str, String) {
 }
 
 /// What a case-insensitive disk takes the path for. Going through upper case also folds `ſ` and `ı`.
-pub(crate) fn fold(path: &str) -> String {
+pub fn fold(path: &str) -> String {
     path.to_uppercase().to_lowercase()
 }
 

@@ -24,12 +24,18 @@ pub fn rules_as_skills(mut tree: Tree) -> Tree {
     }
     let mut names = Slugs::default();
     for (path, file) in std::mem::take(&mut tree.files) {
-        let Parsed { markdown, flaws, .. } = markdown::parse(&String::from_utf8_lossy(file.bytes()));
+        let stem = paths::stem_and_extension(&path).0;
+        let mut name_of = |own: &str| names.next(&own[..own.floor_char_boundary(NAME_BYTES)]);
+        // A tree must not depend on a setting, so what passes a default is left for the reader to judge.
+        let parsed = markdown::parse(&String::from_utf8_lossy(file.bytes()), &crate::Limits::default());
+        let Ok(Parsed { markdown, flaws, .. }) = parsed else {
+            tree.files.insert(format!("skills/{}/{SKILL_FILE}", name_of(stem)), file);
+            continue;
+        };
         if flaws.iter().any(|flaw| matches!(flaw, Flaw::Unread(_) | Flaw::EndsEarly | Flaw::TooLong)) {
             tree.notices.push(format!("does not carry over: a part of the front matter of {path}: it is not YAML"));
         }
-        let own = markdown.text("name").unwrap_or(paths::stem_and_extension(&path).0);
-        let name = names.next(&own[..own.floor_char_boundary(NAME_BYTES)]);
+        let name = name_of(markdown.text("name").unwrap_or(stem));
         let skill = File::new(skill(&name, markdown).render(), false);
         tree.files.insert(format!("skills/{name}/{SKILL_FILE}"), skill);
     }

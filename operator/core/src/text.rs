@@ -41,6 +41,20 @@ pub fn escape_yaml(line: &str) -> Cow<'_, str> {
     replace_hidden(line, |hidden| format!("\\U{:08x}", u32::from(hidden)))
 }
 
+/// A file's text without its byte-order mark, or why it has none.
+pub fn utf8(bytes: &[u8]) -> Result<&str, String> {
+    // Without its mark, UTF-16 is valid UTF-8 in which every other byte is a NUL.
+    let text = str::from_utf8(bytes).ok().filter(|_| !bytes.iter().take(2).any(|byte| *byte == 0));
+    let text = text.ok_or("it is not UTF-8 text; save it as UTF-8")?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+/// Ends a YAML parser's error, if `yaml` has what is pasted from web pages and cannot be seen.
+pub fn yaml_hint(yaml: &str) -> String {
+    let line = yaml.lines().position(|line| line.contains('\u{a0}'));
+    line.map(|at| format!("; line {} has a no-break space, which is no space to YAML", at + 1)).unwrap_or_default()
+}
+
 /// Shortens `text` to at most `bytes`, and says so at its end.
 pub fn cut(text: &str, bytes: usize) -> Cow<'_, str> {
     const MARK: &str = "… (cut)";

@@ -34,7 +34,7 @@ pub struct ObjectName {
 impl ObjectName {
     /// The name goes into a URL of the API server, so it must be no more than a name.
     fn new(kind: ApiResource, name: &str) -> Result<Self, Failure> {
-        match crate::intent::is_object_name(name) {
+        match plugate_manifests::is_object_name(name) {
             true => Ok(Self { kind, name: name.to_owned() }),
             false => Err(invalid(format!("`{name}` is not the name of a {} in this namespace", kind.kind))),
         }

@@ -62,8 +62,9 @@ impl Engine {
                 ));
             }
             let (options, targets, parts) = (intent.options.clone(), intent.targets.clone(), parts.to_vec());
+            let limits = self.limits;
             let narrow = move |tree, store: &plugate_store::Store| {
-                let plugin = plugate_core::read(tree, &options)?.narrowed(&parts)?;
+                let plugin = plugate_core::read(tree, &options, &limits)?.narrowed(&parts)?;
                 let mut narrowed = Narrowed { artifacts: BTreeMap::new(), secrets: BTreeSet::new() };
                 for target in targets {
                     let rendered = target.render(&plugin)?;

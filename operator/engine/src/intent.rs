@@ -1,7 +1,6 @@
 //! A spec, parsed.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::time::Duration;
 
 use plugate_api::{Pins, Reason, Source, Spec, Updates};
@@ -11,38 +10,9 @@ use serde_json::json;
 
 use crate::address::Address;
 use crate::policy::Rules;
-use crate::{Failure, Folders, ObjectName};
+use crate::{Failure, Folders, NamespacedName, ObjectName};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NamespacedName {
-    pub namespace: String,
-    pub name: String,
-}
-
-impl NamespacedName {
-    /// `None` unless Kubernetes would allow both names, which makes them safe in a URL and in a path.
-    pub fn checked(namespace: String, name: String) -> Option<Self> {
-        let is_namespace = namespace.len() <= 63 && !namespace.contains('.') && is_object_name(&namespace);
-        (is_namespace && is_object_name(&name)).then_some(Self { namespace, name })
-    }
-}
-
-pub(crate) fn is_object_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
-}
-
-impl fmt::Display for NamespacedName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.namespace, self.name)
-    }
-}
 
 /// All that a spec asks for. The fields that the serving law needs are there even if the rest is invalid.
 #[derive(Debug, Clone)]

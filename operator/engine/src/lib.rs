@@ -26,10 +26,11 @@ pub use conditions::readiness;
 pub use derived::{Narrowed, Zipped};
 pub use failure::Failure;
 pub use fetch::{Fetcher, Surroundings, Visit};
-pub use intent::{Intent, NamespacedName, Wanted, parse_duration};
+pub use intent::{Intent, Wanted, parse_duration};
 pub use pipeline::{Engine, Job};
+pub use plugate_manifests::NamespacedName;
 pub use reading::{Findings, Reading};
-pub use refusal::{lines_to_commit, scalar as yaml_scalar};
+pub use refusal::lines_to_commit;
 
 /// Runs work that blocks or takes long.
 async fn off_thread<T: Send + 'static>(

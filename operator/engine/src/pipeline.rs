@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use moka::future::Cache;
 use plugate_api::{Artifact, Pins, Reason, Referral, Snapshot, Status};
-use plugate_core::{Digest, Target};
+use plugate_core::{Digest, Limits, Target};
 use plugate_sources::Location;
 use plugate_store::{Key, Store, Stored};
 use tokio::sync::Semaphore;
@@ -50,6 +50,7 @@ pub struct Engine {
     pub store: Store,
     /// Starts every artifact's URL.
     pub base_url: String,
+    pub limits: Limits,
     pub(crate) derived: Derived,
     pub(crate) verdicts: Verdicts,
     /// The key holds the credentials' fingerprint, so a hit gives nobody what they could not fetch.
@@ -69,6 +70,7 @@ impl Engine {
             derived: Derived::default(),
             verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
+            limits: Limits::default(),
             contents: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             readings: Cache::builder().max_capacity(READINGS_BYTES).weigher(weigh).time_to_idle(IDLE).build(),
             artifacts: Cache::builder().max_capacity(ENTRIES).time_to_idle(IDLE).build(),
@@ -76,11 +78,15 @@ impl Engine {
         }
     }
 
+    pub fn within(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
     /// The status that the install should have. Dropping the future cancels nothing that others share.
     pub async fn reconcile(&self, job: Job<'_>) -> Status {
         let Job { intent, status, .. } = job;
         let now = Timestamp::now();
-        let mut facts = Facts { now, poll: job.poll || status.is_retrying(), ..Facts::default() };
+        let mut facts = Facts { now, poll: job.poll || status.is_retrying(), limits: self.limits, ..Facts::default() };
         if let Some(installed) = status.kept() {
             facts.has_tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
             facts.has_artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
@@ -148,8 +154,8 @@ impl Engine {
         if !self.keep([Key::Tree(content)]).await {
             return Err(lost(content));
         }
-        let (options, targets) = (intent.options.clone(), intent.targets.clone());
-        let read = self.with_tree(content, move |tree, _| Ok(Arc::new(Reading::of(tree, &options, &targets))));
+        let (options, targets, limits) = (intent.options.clone(), intent.targets.clone(), self.limits);
+        let read = self.with_tree(content, move |tree, _| Ok(Arc::new(Reading::of(tree, &options, &targets, &limits))));
         once(&self.readings, (content, intent.recipe), read).await
     }
 
@@ -161,9 +167,9 @@ impl Engine {
         {
             self.artifacts.invalidate(&work).await;
         }
-        let (options, targets) = (intent.options.clone(), intent.targets.clone());
+        let (options, targets, limits) = (intent.options.clone(), intent.targets.clone(), self.limits);
         let pack = self.with_tree(content, move |tree, store| {
-            let plugin = plugate_core::read(tree, &options)?;
+            let plugin = plugate_core::read(tree, &options, &limits)?;
             targets
                 .into_iter()
                 .map(|target| Ok((target, store.put_artifact(&target.render(&plugin)?.files)?)))

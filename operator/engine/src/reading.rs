@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use plugate_api::{Pins, Snapshot};
 use plugate_core::plugin::{About, Carrier, Parts, Role, Server, Transport};
-use plugate_core::{Digest, Float, Inventory, Options, Plugin, Target, Tree, Warning, text};
+use plugate_core::{Digest, Float, Inventory, Limits, Options, Plugin, Target, Tree, Warning, text};
 
 use crate::address::Address;
 use crate::policy::Traits;
@@ -40,14 +40,14 @@ pub struct Findings {
 }
 
 impl Reading {
-    pub(crate) fn of(tree: Tree, options: &Options, targets: &BTreeSet<Target>) -> Self {
-        Self { content: tree.id(), findings: Findings::of(tree, options, targets) }
+    pub(crate) fn of(tree: Tree, options: &Options, targets: &BTreeSet<Target>, limits: &Limits) -> Self {
+        Self { content: tree.id(), findings: Findings::of(tree, options, targets, limits) }
     }
 
     /// Reads `tree` as the install asks, without holding up other tasks.
-    pub async fn under(intent: &Intent, tree: Tree) -> Result<Self, Failure> {
+    pub async fn under(intent: &Intent, tree: Tree, limits: Limits) -> Result<Self, Failure> {
         let (options, targets) = (intent.options.clone(), intent.targets.clone());
-        crate::off_thread(move || Ok(Self::of(tree, &options, &targets))).await
+        crate::off_thread(move || Ok(Self::of(tree, &options, &targets, &limits))).await
     }
 
     pub fn inventory(&self) -> Option<&Inventory> {
@@ -81,8 +81,8 @@ impl Reading {
 }
 
 impl Findings {
-    fn of(tree: Tree, options: &Options, targets: &BTreeSet<Target>) -> Result<Self, Failure> {
-        let plugin = plugate_core::read(tree, options)?;
+    fn of(tree: Tree, options: &Options, targets: &BTreeSet<Target>, limits: &Limits) -> Result<Self, Failure> {
+        let plugin = plugate_core::read(tree, options, limits)?;
         let mut findings = Self {
             about: plugin.about.clone(),
             inventory: Inventory::of(&plugin),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use plugate_api::{Reason, Snapshot};
 use plugate_core::inventory::Kind;
-use plugate_core::{Digest, text};
+use plugate_core::{Digest, Limits};
+use plugate_manifests::scalar;
 
 use crate::{Failure, Findings, Wanted};
 
@@ -14,6 +15,7 @@ pub(crate) fn verdict(
     accepted: Option<Digest>,
     snapshot: &Snapshot,
     wanted: &Wanted,
+    limits: &Limits,
 ) -> Result<(), Failure> {
     let (reason, flaw) = match accepted {
         Some(accepted) if accepted == findings.inventory.digest => return Ok(()),
@@ -26,7 +28,7 @@ pub(crate) fn verdict(
         "{} {flaw}. Its inventory has {}. Review {}, then set these lines under spec:\n{}",
         title(findings),
         census(findings),
-        if crate::view::inventory(&findings.inventory).cut.is_some() {
+        if crate::view::inventory(&findings.inventory, limits).cut.is_some() {
             "it with `plugate preview`, since status.candidate is cut short"
         } else {
             "it in status.candidate or with `plugate preview`"
@@ -50,19 +52,6 @@ pub fn lines_to_commit(digest: Digest, snapshot: &Snapshot, wanted: &Wanted) -> 
     lines.join("\n")
 }
 
-/// Whoever owns the repository names its branches, and git allows `{`, `&`, `!` and quotes in them.
-pub fn scalar(text: &str) -> String {
-    let is_word = text.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && !text.ends_with(':')
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "@:/._-+".contains(letter));
-    let is_number = text.replace('_', "").parse::<f64>().is_ok() || text.starts_with("0x") || text.starts_with("0o");
-    let is_keyword = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&&*text.to_lowercase());
-    if is_word && !is_number && !is_keyword {
-        return text.to_owned();
-    }
-    text::escape_json(&serde_json::Value::from(text).to_string()).into_owned()
-}
-
 /// `review-kit 1.3.0`
 pub(crate) fn title(findings: &Findings) -> String {
     let about = crate::view::about(&findings.about);
@@ -80,20 +69,5 @@ fn census(findings: &Findings) -> String {
         0 => "nothing that runs".to_owned(),
         1 => format!("1 item ({})", kinds.concat()),
         items => format!("{items} items ({})", kinds.join(", ")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::scalar;
-
-    #[test]
-    fn a_ref_is_quoted_wherever_yaml_would_read_something_else() {
-        for plain in ["main@4f0c2a91", "release/1.x", "v1.2.0", "sha256:00ff"] {
-            assert_eq!(scalar(plain), plain);
-        }
-        for odd in ["1.10", "1234567890", "12e45", "no", "!tag@4f", "&a", "{a}", "a#b"] {
-            assert_eq!(scalar(odd), format!("\"{odd}\""));
-        }
     }
 }

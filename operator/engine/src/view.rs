@@ -1,18 +1,19 @@
 //! Findings as status shows them: escaped, and cut to fit.
 //!
-//! The budgets keep a status with an installed revision and a candidate near 64 KiB.
+//! The budgets keep a status with an installed revision and a candidate near the limit `status-size`.
 
 use std::collections::HashMap;
 
 use plugate_api::{self as api, Artifact, Candidate, Installed, Snapshot};
 use plugate_core::inventory::{Changes, Difference, Item, Kind};
 use plugate_core::plugin::About;
-use plugate_core::{Inventory, text};
+use plugate_core::{Inventory, Limits, text};
 use serde::Serialize;
 
 use crate::{Findings, Intent, Reading};
 
-const ITEMS_BYTES: usize = 20 << 10;
+/// All of a status but its two lists of items.
+const FRAME_BYTES: usize = 24 << 10;
 const WARNINGS_BYTES: usize = 3 << 10;
 /// For each list of names.
 const NAMES_BYTES: usize = 1 << 10;
@@ -25,12 +26,13 @@ pub(crate) fn installed(
     findings: &Findings,
     intent: &Intent,
     artifacts: Vec<Artifact>,
+    limits: &Limits,
 ) -> Installed {
     Installed {
         warnings: lines(findings.warning_lines(&snapshot, intent), WARNINGS_BYTES),
         snapshot,
         plugin: about(&findings.about),
-        inventory: inventory(&findings.inventory),
+        inventory: inventory(&findings.inventory, limits),
         secrets: lines(&findings.secrets, NAMES_BYTES),
         tools: findings.tools.iter().cloned().collect(),
         artifacts,
@@ -45,6 +47,7 @@ pub(crate) fn candidate(
     reading: Option<&Reading>,
     intent: &Intent,
     base: Option<&Inventory>,
+    limits: &Limits,
 ) -> Candidate {
     let findings = reading.and_then(|reading| reading.findings.as_ref().ok());
     let changes = findings.zip(base).map(|(findings, base)| {
@@ -55,7 +58,7 @@ pub(crate) fn candidate(
         warnings: findings.map(|it| lines(it.warning_lines(&snapshot, intent), WARNINGS_BYTES)).unwrap_or_default(),
         snapshot,
         plugin: findings.map(|findings| about(&findings.about)),
-        inventory: findings.map(|findings| inventory(&findings.inventory)),
+        inventory: findings.map(|findings| inventory(&findings.inventory, limits)),
         changes,
     }
 }
@@ -64,13 +67,13 @@ pub(crate) fn about(about: &About) -> About {
     About { version: about.version.as_deref().map(|version| shown(version, 128)), ..about.clone() }
 }
 
-pub(crate) fn inventory(whole: &Inventory) -> api::Inventory {
+pub(crate) fn inventory(whole: &Inventory, limits: &Limits) -> api::Inventory {
     // In turns, so that a thousand hooks cannot push every server out of sight.
     let (mut urgent, mut turns) = (whole.by_urgency(), HashMap::<Kind, usize>::new());
     urgent.sort_by_cached_key(|item| {
         (*turns.entry(item.kind).and_modify(|turn| *turn += 1).or_default(), item.kind != Kind::Files)
     });
-    let mut items = fit(urgent.into_iter().map(item), ITEMS_BYTES);
+    let mut items = fit(urgent.into_iter().map(item), limits.status_bytes.saturating_sub(FRAME_BYTES) / 2);
     items.sort_by_cached_key(|item| (item.kind.to_string(), item.id.clone()));
     let left = whole.items.len() - items.len();
     let is_cut = |item: &api::Item| item.declaration.iter().chain(&item.files).any(|text| text.ends_with("(cut)"));

@@ -7,14 +7,14 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use url::Url;
 
-use crate::Error;
 use crate::ErrorKind::FetchFailed;
 use crate::http::host_of;
+use crate::limits::Limit;
 use crate::workers::interrupted;
+use crate::{Error, Limits};
 
 const PER_REPOSITORY: usize = 4;
 const PER_HOST: usize = 64;
-const IN_ALL: usize = 512;
 
 pub(crate) struct Turns {
     repositories: Queues,
@@ -29,12 +29,12 @@ pub(crate) struct Turn {
 }
 
 impl Turns {
-    pub fn new(patience: Duration) -> Self {
+    pub fn new(limits: &Limits) -> Self {
         Self {
             repositories: Queues::new(PER_REPOSITORY),
             hosts: Queues::new(PER_HOST),
-            all: Arc::new(Semaphore::new(IN_ALL)),
-            patience,
+            all: Arc::new(Semaphore::new(limits.fetches)),
+            patience: limits.timeout,
         }
     }
 
@@ -48,10 +48,11 @@ impl Turns {
             Ok(Turn { _permits: [of_repository, of_host, of_all] })
         };
         tokio::time::timeout(self.patience, wait).await.map_err(|_| {
-            FetchFailed.because(format!(
-                "timed out after {:?} behind earlier requests to {host}; check that it is up",
-                self.patience
-            ))
+            let others = match self.all.available_permits() {
+                0 => format!("as many requests as may run at once; try again, {}", Limit::Fetches.or_raise()),
+                _ => format!("earlier requests to {host}; check that it is up"),
+            };
+            FetchFailed.because(format!("timed out after {:?} behind {others}", self.patience))
         })?
     }
 }

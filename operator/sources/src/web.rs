@@ -34,7 +34,7 @@ pub(crate) struct Web {
 
 impl Web {
     pub fn new(client: Arc<Client>, limits: Limits) -> Self {
-        Self { client, limits, turns: Turns::new(limits.timeout), unpackers: Cores::new() }
+        Self { client, limits, turns: Turns::new(&limits), unpackers: Cores::new() }
     }
 
     pub fn get(&self, url: Url, access: &Access) -> Request {

@@ -115,7 +115,7 @@ def test_many_installs_from_a_host_that_hangs_hold_up_no_other(
     stack: Stack, servers: Servers, tenant: Tenant, neighbour: Tenant
 ) -> None:
     slow, quick = servers.web(), servers.web()
-    stack.operator(*allow(slow, quick), "--fetch-timeout=10m")
+    stack.operator(*allow(slow, quick), "--limit=request-time=10m")
     with slow.hanging():
         for number in range(80):
             install(tenant, f"slow-{number}", {"archive": f"{slow.url}/{number}.zip"})

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use plugate_core::set::{Index, Member};
+use plugate_core::text::utf8;
 use plugate_sources::AllowedHost;
 use reqwest::header::{ETAG, HeaderValue, IF_NONE_MATCH};
 use reqwest::redirect::Policy;
@@ -159,7 +160,10 @@ impl Server {
         let base = self.base().await?;
         self.check(&base)?;
         let token = match &self.login {
-            Login::File(path) => fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?,
+            Login::File(path) => {
+                let read = || Ok::<_, anyhow::Error>(utf8(&fs::read(path)?).map_err(anyhow::Error::msg)?.to_owned());
+                read().with_context(|| format!("cannot read {}", path.display()))?
+            }
             Login::Cluster(cluster) => cluster.token(&self.set.namespace).await?,
         };
         let token = token.trim();

@@ -14,11 +14,12 @@ use super::proposal::Proposal;
 use crate::output::{self, Format};
 use crate::readings::Readings;
 use crate::surroundings::Local;
-use crate::{Exit, installs, yaml};
+use crate::usage::Usage;
+use crate::{Exit, installs};
 
 impl Accept {
     pub(super) async fn print_new(&self, source: &str) -> anyhow::Result<Exit> {
-        ensure!(!self.update, "--update is for files of PluginInstalls, and {source} holds none");
+        ensure!(!self.update, Usage::new(format!("--update is for files of PluginInstalls, and {source} holds none")));
         let namespace = self.namespace.as_deref().unwrap_or(installs::DEFAULT_NAMESPACE);
         let (fetcher, local) = (self.fetching.for_person(), Local::default());
         let (specs, mut worst) = entries(self.spec.spec(source, None)?, &fetcher, &local).await;
@@ -52,7 +53,7 @@ impl Accept {
             fields.accepted.take_if(|_| !yes);
             // The digest of a folder's content means nothing to the repository that it will be pushed to.
             fields.reference.take_if(|_| spec.source.folder.is_some());
-            documents.push(yaml::edit(&serde_saphyr::to_string(&object)?, &[(install, fields)].into())?);
+            documents.push(plugate_manifests::edit(&serde_saphyr::to_string(&object)?, &[(install, fields)].into())?);
         }
         match self.output.format {
             Format::Text => output::print(&documents.iter().flat_map(|it| ["---\n", it]).collect::<String>())?,

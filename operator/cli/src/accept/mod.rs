@@ -21,7 +21,8 @@ use crate::installs::{self, SpecFlags};
 use crate::output::{self, Format, GOOD, Output};
 use crate::readings::Readings;
 use crate::surroundings::Local;
-use crate::{Exit, files, yaml};
+use crate::usage::Usage;
+use crate::{Exit, files};
 
 /// Show what a plugin would run, ask, and write the acceptance into your YAML.
 ///
@@ -69,7 +70,10 @@ pub(crate) struct Accept {
 
 impl Accept {
     pub async fn run(mut self) -> anyhow::Result<Exit> {
-        ensure!(self.files.iter().all(|file| file != "-"), "accept edits files in place; name them, and not -");
+        ensure!(
+            self.files.iter().all(|file| file != "-"),
+            Usage::new("accept edits files in place; name them, and not -")
+        );
         let mut texts = Vec::new();
         if let [source] = &self.files[..]
             && !installs::is_file(source)
@@ -77,11 +81,14 @@ impl Accept {
         {
             return self.print_new(source).await;
         }
-        ensure!(self.namespace.is_none(), "a PluginInstall holds its own namespace; -n is for a single source");
+        ensure!(
+            self.namespace.is_none(),
+            Usage::new("a PluginInstall holds its own namespace; -n is for a single source")
+        );
         let files = files::expand(&self.files)?;
         for file in &files {
             ensure!(!Path::new(file).exists() || Path::new(file).is_file(), "{file} is no file that can be edited");
-            texts.push(fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?);
+            texts.push(files::text_of(file).with_context(|| format!("cannot read {file}"))?);
         }
         let (only, mut local) = (self.spec.plugin.take(), Local::default());
         let mut intents = self.spec.installs_in(&files, &self.fetching.folders(), &mut local)?;
@@ -97,7 +104,7 @@ impl Accept {
         let (mut worst, mut open) = (Exit::Fine, Vec::new());
         for (intent, proposal) in intents.iter().zip(proposals) {
             match proposal {
-                Ok(proposal) if proposal.fields() == yaml::Fields::default() => {}
+                Ok(proposal) if proposal.fields() == plugate_manifests::Fields::default() => {}
                 Ok(proposal) => open.push(proposal),
                 Err(failure) => {
                     output::error(&format!("{}: {}: {failure}", intent.install, failure.reason));
@@ -111,7 +118,7 @@ impl Accept {
             open.iter().zip(&agreed).filter(|(_, yes)| **yes).map(|(it, _)| (&it.intent.install, it)).collect();
         let mut written = HashMap::new();
         for (file, text) in files.iter().zip(&texts) {
-            let here = yaml::lines(text).with_context(|| format!("cannot read {file}"))?;
+            let here = plugate_manifests::lines(text).with_context(|| format!("cannot read {file}"))?;
             let here: Vec<_> = here.iter().filter_map(|(install, _)| left.remove(install)).collect();
             match write(file, text, &here) {
                 Ok(()) => written.extend(here.iter().map(|it| (&it.intent.install, file))),
@@ -186,7 +193,7 @@ fn is_of_manifests(path: &str) -> anyhow::Result<bool> {
     if !Path::new(path).is_dir() || Path::new(path).join(".claude-plugin").exists() {
         return Ok(false);
     }
-    let has_one = |file: &String| fs::read(file).is_ok_and(|it| String::from_utf8_lossy(&it).contains("PluginInstall"));
+    let has_one = |file: &String| fs::read(file).is_ok_and(|it| files::words_of(&it).contains("PluginInstall"));
     Ok(files::expand(&[path.to_owned()])?.iter().any(has_one))
 }
 
@@ -222,7 +229,7 @@ fn write(file: &str, text: &str, proposals: &[&Proposal]) -> anyhow::Result<()> 
         return Ok(());
     }
     let changes = proposals.iter().map(|it| (it.intent.install.clone(), it.fields())).collect();
-    files::replace(file, text, &yaml::edit(text, &changes)?)
+    files::replace(file, text, &plugate_manifests::edit(text, &changes)?)
 }
 
 fn by_hand<'a>(cause: &str, proposals: impl IntoIterator<Item = &'a Proposal<'a>>) -> io::Result<Exit> {

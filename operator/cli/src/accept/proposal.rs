@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use plugate_core::{Digest, text};
 use plugate_engine::{Failure, Findings, Intent, NamespacedName, Wanted};
+use plugate_manifests::Fields;
 
 use crate::output::BOLD;
 use crate::readings::{Read, Readings};
-use crate::yaml::Fields;
 use crate::{diff, report};
 
 pub(super) struct Proposal<'a> {

@@ -9,13 +9,14 @@ use futures::future;
 use plugate_api::Snapshot;
 use plugate_core::review::Review;
 use plugate_core::text;
+use plugate_engine::Engine;
 use plugate_engine::{Fetcher, Folders, Intent, NamespacedName};
-use plugate_store::Store;
 use serde_json::{Value, json};
 
 use super::{Report, Row};
 use crate::readings::{self, Read, Readings};
 use crate::surroundings::Local;
+use crate::usage::Usage;
 use crate::{files, installs};
 
 pub(super) struct Base {
@@ -34,7 +35,7 @@ impl Base {
         let is_piped = paths.iter().any(|path| path == "-");
         anyhow::ensure!(
             !is_piped,
-            "git has no earlier standard input; render the base too, and give it as --base-file"
+            Usage::new("git has no earlier standard input; render the base too, and give it as --base-file")
         );
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let base = files::at_revision(revision, paths, scratch.path()).and_then(|files| Self::of(&files, folders));
@@ -51,7 +52,7 @@ impl Base {
         !self.intents.is_empty()
     }
 
-    pub async fn compare(&self, report: &mut Report<'_>, fetcher: &Fetcher, store: &Store) -> anyhow::Result<()> {
+    pub async fn compare(&self, report: &mut Report<'_>, fetcher: &Fetcher, engine: &Engine) -> anyhow::Result<()> {
         let kept: BTreeSet<_> = report.rows.iter().map(|row| &row.intent.install).collect();
         report.removed = self.intents.keys().filter(|install| !kept.contains(install)).cloned().collect();
 
@@ -64,7 +65,7 @@ impl Base {
             let old = before.as_ref().map(|it| (it.snapshot.clone(), it.digest())).map_err(Clone::clone);
             row.comparison = match known.entry((old, snapshot.clone(), row.intent.recipe)) {
                 Entry::Occupied(known) => Option::clone(known.get()),
-                Entry::Vacant(new) => new.insert(comparison(before, snapshot, row.intent, store).await?).clone(),
+                Entry::Vacant(new) => new.insert(comparison(before, snapshot, row.intent, engine).await?).clone(),
             };
         }
         Ok(())
@@ -140,13 +141,13 @@ async fn comparison(
     before: Result<Arc<Read>, String>,
     snapshot: &Snapshot,
     intent: &Intent,
-    store: &Store,
+    engine: &Engine,
 ) -> anyhow::Result<Option<Arc<Comparison>>> {
     // The store has the very files that the verdict is about, even if the branch has moved since.
-    let Some(tree) = snapshot.content.map(|content| store.tree(content)).transpose()?.flatten() else {
+    let Some(tree) = snapshot.content.map(|content| engine.store.tree(content)).transpose()?.flatten() else {
         return Ok(None);
     };
-    let Ok(after) = Read::of(intent, snapshot.clone(), tree).await else { return Ok(None) };
+    let Ok(after) = Read::of(intent, snapshot.clone(), tree, engine.limits).await else { return Ok(None) };
     let (source, mut notes) = (|it: &Snapshot| json!(it.source), Vec::new());
     match &before {
         Ok(before) if before.snapshot.source == snapshot.source => {}

@@ -99,7 +99,7 @@ impl Check {
         };
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let (fetcher, started) = (self.fetching.for_person(), Instant::now());
-        let engine = Engine::new(Store::scratch(scratch.path())?, "");
+        let engine = Engine::new(Store::scratch(scratch.path())?, "").within(fetcher.limits);
         intents.iter().for_each(|intent| engine.claims.expect(intent));
         let judge = async |intent| {
             let status = build::reconcile(&engine, intent, &fetcher.visit(intent, &local, started)).await;
@@ -113,7 +113,7 @@ impl Check {
         };
         if let Some(base) = &base {
             report.governance = base.governance(&intents, &local);
-            base.compare(&mut report, &fetcher, &engine.store).await?;
+            base.compare(&mut report, &fetcher, &engine).await?;
         }
         match self.format {
             Format::Text => output::print(&report.text())?,

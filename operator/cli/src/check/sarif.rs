@@ -8,7 +8,7 @@ use plugate_core::{Digest, text};
 use serde_json::{Value, json};
 
 use super::{Report, Row};
-use crate::{Exit, yaml};
+use crate::Exit;
 
 const CHANGE: &str = "PluginChanged";
 const MESSAGE_BYTES: usize = 4000;
@@ -18,7 +18,7 @@ pub(super) fn render(report: &Report, files: &[String]) -> Value {
     let mut places = HashMap::new();
     // A pipe has been read already, and has no lines that anyone could be led to.
     for file in files.iter().filter(|file| Path::new(file).is_file()) {
-        let lines = std::fs::read_to_string(file).ok().and_then(|text| yaml::lines(&text).ok());
+        let lines = std::fs::read_to_string(file).ok().and_then(|text| plugate_manifests::lines(&text).ok());
         places.extend(lines.into_iter().flatten().map(|(install, line)| (install, (uri(file), line))));
     }
     let (mut results, mut rules) = (Vec::new(), BTreeSet::new());

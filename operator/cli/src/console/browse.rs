@@ -101,7 +101,7 @@ pub(super) async fn create(shared: State, body: Bytes) -> Answer {
 async fn read(shared: &Shared, spec: &Spec) -> anyhow::Result<(Snapshot, Tree, Findings)> {
     let intent = installs::nameless(spec);
     let (snapshot, tree) = shared.fetcher.visit(&intent, &Local::default(), Instant::now()).current(true).await?;
-    let findings = Reading::under(&intent, tree.clone()).await?.findings?;
+    let findings = Reading::under(&intent, tree.clone(), shared.fetcher.limits).await?.findings?;
     Ok((snapshot, tree, findings))
 }
 

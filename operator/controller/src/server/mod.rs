@@ -2,6 +2,7 @@
 
 mod access;
 mod artifacts;
+mod connections;
 mod refusal;
 mod sets;
 
@@ -63,7 +64,8 @@ impl Listener {
 
     pub async fn serve(self, operator: Arc<Operator>) -> Result<(), Error> {
         let (handle, stop) = (Handle::new(), operator.stop.clone());
-        let mut server = self.server.handle(handle.clone()).acceptor(axum_server::accept::NoDelayAcceptor);
+        let connections = connections::Connections::up_to(operator.engine.limits.connections);
+        let mut server = self.server.handle(handle.clone()).acceptor(connections).first_request_timeout(HEADER_TIMEOUT);
         server.http_builder().http1().timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
         tokio::spawn(async move {
             stop.cancelled().await;

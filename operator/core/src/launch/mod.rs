@@ -9,7 +9,7 @@ mod download;
 mod environment;
 mod flags;
 mod package;
-pub(crate) mod pin;
+pub mod pin;
 mod program;
 mod project;
 mod reach;

@@ -33,7 +33,7 @@ impl Package {
     }
 
     /// The reverse of `Display`.
-    pub(crate) fn from_key(key: &str) -> Option<Self> {
+    pub fn from_key(key: &str) -> Option<Self> {
         match key.split_once(':')? {
             ("npm", word) => Self::read(Ecosystem::Npm, word),
             ("pypi", word) => Self::read(Ecosystem::Pypi, word),

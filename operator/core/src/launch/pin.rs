@@ -24,7 +24,7 @@ static PYTHON_VERSION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A package without an exact version, and the part of an argument that names it.
-pub(crate) struct Floating<'a> {
+pub struct Floating<'a> {
     pub package: Package,
     word: &'a str,
 }
@@ -47,7 +47,7 @@ impl Floating<'_> {
 }
 
 /// The packages of a launcher that is started directly, and whose versions can be rewritten.
-pub(crate) fn floating<'a>(invocation: &Invocation<'a>) -> Vec<Floating<'a>> {
+pub fn floating<'a>(invocation: &Invocation<'a>) -> Vec<Floating<'a>> {
     let (program, args) = (program::name(invocation.command), invocation.args);
     let (ecosystem, words) = if let Some(run) = PackageRun::read(&program, args) {
         (run.ecosystem, from_the_registry(&run.flags, run.words))
@@ -74,7 +74,7 @@ fn from_the_registry<'a>(flags: &Flags<'a>, mut words: Vec<&'a str>) -> Vec<&'a 
 }
 
 /// `args` with each of `found` that has a pin at that pin. Fails with a package whose pin is not exact.
-pub(crate) fn pinned<'a, 'p>(
+pub fn pinned<'a, 'p>(
     args: &[String],
     found: &'a [Floating],
     pin_of: impl Fn(&Package) -> Option<&'p str>,

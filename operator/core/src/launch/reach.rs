@@ -12,9 +12,8 @@ use super::shell::{self, Script};
 use super::spec::{self, Spec};
 use super::wrapper::{self, Inner};
 use super::{Ecosystem, Invocation, Package, environment};
+use crate::limits::DEEPEST;
 
-/// How many wrappers and shells may lie around a command.
-const MAX_WRAPPERS: usize = 16;
 /// How much script is parsed for one command line. Nested scripts are read again, and count again.
 const MAX_SCRIPT_BYTES: usize = 256 * 1024;
 
@@ -30,6 +29,8 @@ pub struct Reach {
     /// Every word after quote removal, with placeholders as written. A nested script is there whole, and
     /// word by word. The values of [`Invocation::env`] are not words.
     pub words: Vec<String>,
+    /// The most wrappers and shells around one command, or the most levels in one script.
+    pub nesting: usize,
 }
 
 /// What a program starts when no shell reads its command line.
@@ -90,12 +91,20 @@ impl Walk {
         self.redirected.extend(environment::redirects(name));
     }
 
+    /// Notes a depth, and says whether it is read.
+    fn descend(&mut self, depth: usize) -> bool {
+        self.reach.nesting = self.reach.nesting.max(depth);
+        depth <= DEEPEST
+    }
+
     fn script(&mut self, text: &str, context: Context) {
         self.script_bytes = self.script_bytes.saturating_add(text.len());
-        let is_within_caps = self.script_bytes <= MAX_SCRIPT_BYTES && context.depth < MAX_WRAPPERS;
-        let Some(mut script) = is_within_caps.then(|| Script::parse(text).ok()).flatten() else {
+        if self.script_bytes > MAX_SCRIPT_BYTES || !self.descend(context.depth + 1) {
             return self.unreadable(text);
-        };
+        }
+        let (script, nesting) = Script::parse(text);
+        self.descend(nesting);
+        let Ok(mut script) = script else { return self.unreadable(text) };
         self.reach.words.append(&mut script.words);
         for (at, command) in script.commands.iter().enumerate() {
             let input = script.input_of(at);
@@ -134,7 +143,7 @@ impl Walk {
     }
 
     fn command(&mut self, mut words: &[String], context: Context) {
-        if context.depth > MAX_WRAPPERS {
+        if !self.descend(context.depth) {
             return self.unreadable(&words.join(" "));
         }
         while let Some((first, rest)) = words.split_first() {

@@ -10,15 +10,16 @@ use serde_json::Value;
 
 use super::keys::is_known;
 use super::{FRONT_BYTES, Markdown, is_space};
-use crate::{Object, yaml};
+use crate::limits::Limit;
+use crate::{Limits, Object, yaml};
 
 /// Fields that are text, whatever YAML would make of them: `argument-hint: [file]` is no list.
 const TEXT: [&str; 3] = ["name", "description", "argument-hint"];
 /// Fields that take power away, and so must survive any flaw.
-const LIMITS: [&str; 3] = ["tools", "disallowedTools", "disallowed-tools"];
+const TOOL_LIMITS: [&str; 3] = ["tools", "disallowedTools", "disallowed-tools"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Flaw {
+pub enum Flaw {
     /// The block is not YAML, and its fields were read one by one.
     Repaired,
     /// The marks are such that Claude Code sees no front matter.
@@ -32,7 +33,7 @@ pub(crate) enum Flaw {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Parsed {
+pub struct Parsed {
     pub markdown: Markdown,
     pub flaws: Vec<Flaw>,
     /// The line of each field that starts a line.
@@ -41,25 +42,26 @@ pub(crate) struct Parsed {
     pub body_line: usize,
 }
 
-pub(crate) fn parse(text: &str) -> Parsed {
+/// Any text is a prompt, unless its front matter passes a limit.
+pub fn parse(text: &str, limits: &Limits) -> Result<Parsed, Limit> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut parsed = Parsed::default();
     let mut body = text;
     if let Some((block, rest)) = split(text) {
-        parsed.markdown.front = fields(block, &mut parsed.flaws);
+        parsed.markdown.front = fields(block, &mut parsed.flaws, limits)?;
         body = rest.trim_start_matches([' ', '\t', '\r']);
         body = body.strip_prefix('\n').unwrap_or(body);
         if !block.trim_end_matches([' ', '\t']).ends_with('\n')
             && let Some((meant, _)) = split_loosely(text).filter(|(meant, _)| meant.len() > block.len())
         {
-            let limits = fields(&meant, &mut Vec::new()).into_iter();
-            parsed.markdown.front.extend(limits.filter(|(key, _)| LIMITS.contains(&key.as_str())));
+            let meant = fields(&meant, &mut Vec::new(), limits)?.into_iter();
+            parsed.markdown.front.extend(meant.filter(|(key, _)| TOOL_LIMITS.contains(&key.as_str())));
             parsed.flaws.push(Flaw::EndsEarly);
         }
     } else if let Some((block, rest)) = split_loosely(text) {
         // Two horizontal rules with prose between them are no front matter.
         let mut flaws = vec![Flaw::LooseMarks];
-        let front = fields(&block, &mut flaws);
+        let front = fields(&block, &mut flaws, limits)?;
         if front.keys().any(|key| is_known(key)) && !flaws.iter().any(|flaw| matches!(flaw, Flaw::Unread(_))) {
             (parsed.markdown.front, parsed.flaws, body) = (front, flaws, rest);
         }
@@ -68,7 +70,7 @@ pub(crate) fn parse(text: &str) -> Parsed {
     parsed.lines = head.lines().zip(1..).filter_map(|(line, at)| Some((key_of(line)?.to_owned(), at))).collect();
     parsed.body_line = head.matches('\n').count() + 1;
     parsed.markdown.body = body.to_owned();
-    parsed
+    Ok(parsed)
 }
 
 /// As Claude Code splits: the mark opens the file, and the next three dashes anywhere close it.
@@ -94,53 +96,71 @@ fn split_loosely(text: &str) -> Option<(String, &str)> {
     Some((rest[..end].replace("\r\n", "\n").replace('\r', "\n"), &rest[body..]))
 }
 
-fn fields(block: &str, flaws: &mut Vec<Flaw>) -> Object {
+fn fields(block: &str, flaws: &mut Vec<Flaw>, limits: &Limits) -> Result<Object, Limit> {
     if block.len() > FRONT_BYTES {
         flaws.push(Flaw::TooLong);
-        return Object::new();
+        return Ok(Object::new());
     }
     let block = block.replace("\r\n", "\n");
     let (preamble, entries) = entries(&block);
-    let mut front = mapping(&block).unwrap_or_else(|| {
-        flaws.push(Flaw::Repaired);
-        let salvage = |(key, entry): &(&str, String)| {
-            let text = || if LIMITS.contains(key) { without_marks(entry) } else { raw(entry) };
-            mapping(entry).unwrap_or_else(|| Object::from_iter([((*key).to_owned(), text())]))
-        };
-        let mut front: Object = entries.iter().flat_map(salvage).collect();
-        // A limit that is indented by mistake ends up inside the broken field above it.
-        let broken = entries.iter().filter(|(_, entry)| mapping(entry).is_none());
-        for line in broken.flat_map(|(_, entry)| entry.lines()).map(str::trim_start) {
-            if let Some(key) = key_of(line).filter(|key| LIMITS.contains(key)) {
-                front.entry(key).or_insert_with(|| without_marks(line));
+    let mut front = match mapping(&block, limits)? {
+        Some(front) => front,
+        None => {
+            flaws.push(Flaw::Repaired);
+            let mut front = salvage(&entries, limits)?;
+            if preamble.lines().any(|line| !is_blank(line)) {
+                if preamble.to_ascii_lowercase().contains("tools") {
+                    front.entry("tools").or_insert_with(|| Value::Array(Vec::new()));
+                }
+                flaws.push(Flaw::Unread(preamble));
             }
+            front
         }
-        if preamble.lines().any(|line| !is_blank(line)) {
-            if preamble.to_ascii_lowercase().contains("tools") {
-                front.entry("tools").or_insert_with(|| Value::Array(Vec::new()));
-            }
-            flaws.push(Flaw::Unread(preamble));
-        }
-        front
-    });
+    };
     for key in TEXT {
         if let Some(value) = front.get_mut(key).filter(|value| !value.is_string() && !value.is_null()) {
             let written = entries.iter().rfind(|(name, _)| *name == key);
             *value = written.map_or_else(|| value.to_string().into(), |(_, entry)| raw(entry));
         }
     }
-    front
+    Ok(front)
 }
 
-fn mapping(text: &str) -> Option<Object> {
-    let parse = |text: &str| yaml::last_wins::<Option<Object>>(text).ok().map(Option::unwrap_or_default);
-    parse(text).or_else(|| {
-        let spaced = text.lines().map(|line| {
-            let rest = line.trim_start_matches(['\t', ' ']);
-            format!("{}{rest}\n", line[..line.len() - rest.len()].replace('\t', "  "))
-        });
-        text.contains('\t').then(|| parse(&spaced.collect::<String>()))?
-    })
+/// Reads each field by itself: as YAML, or else as text.
+fn salvage(entries: &[(&str, String)], limits: &Limits) -> Result<Object, Limit> {
+    let (mut front, mut broken) = (Object::new(), Vec::new());
+    for (key, entry) in entries {
+        if let Some(fields) = mapping(entry, limits)? {
+            front.extend(fields);
+        } else {
+            front.insert((*key).to_owned(), if TOOL_LIMITS.contains(key) { without_marks(entry) } else { raw(entry) });
+            broken.push(entry);
+        }
+    }
+    // A limit that is indented by mistake ends up inside the broken field above it.
+    for line in broken.into_iter().flat_map(|entry| entry.lines()).map(str::trim_start) {
+        if let Some(key) = key_of(line).filter(|key| TOOL_LIMITS.contains(key)) {
+            front.entry(key).or_insert_with(|| without_marks(line));
+        }
+    }
+    Ok(front)
+}
+
+/// `None` if `text` is no YAML mapping, even with spaces for the tabs that indent it.
+fn mapping(text: &str, limits: &Limits) -> Result<Option<Object>, Limit> {
+    let parse = |text: &str| match yaml::last_wins::<Option<Object>>(text, limits) {
+        Ok(fields) => Ok(Some(fields.unwrap_or_default())),
+        Err(error) => yaml::exceeded(&error).map_or(Ok(None), Err),
+    };
+    let fields = parse(text)?;
+    if fields.is_some() || !text.contains('\t') {
+        return Ok(fields);
+    }
+    let spaced = text.lines().map(|line| {
+        let rest = line.trim_start_matches(['\t', ' ']);
+        format!("{}{rest}\n", line[..line.len() - rest.len()].replace('\t', "  "))
+    });
+    parse(&spaced.collect::<String>())
 }
 
 /// The text before the first field, and each field's key with all its lines.
@@ -187,6 +207,10 @@ mod tests {
     use super::*;
 
     const HOOKS: &str = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: x}\n";
+
+    fn parse(text: &str) -> Parsed {
+        super::parse(text, &Limits::default()).unwrap()
+    }
 
     fn front(text: &str) -> Value {
         parse(text).markdown.front.into()

@@ -68,6 +68,10 @@ pub(crate) fn is_harmless(key: &str) -> bool {
     HARMLESS.contains(&key) || DESCRIPTIVE.contains(&key)
 }
 
+pub(crate) fn known() -> impl Iterator<Item = &'static str> {
+    HARMLESS.into_iter().chain(DESCRIPTIVE).chain(CARRIERS).chain(AGENT_POWERS).chain(["shell"])
+}
+
 pub(crate) fn is_known(key: &str) -> bool {
-    is_harmless(key) || CARRIERS.contains(&key) || AGENT_POWERS.contains(&key) || key == "shell"
+    known().any(|known| known == key)
 }

@@ -8,7 +8,7 @@ use std::fmt::Write as _;
 
 use serde_json::Value;
 
-pub(crate) use front_matter::{Flaw, Parsed, parse};
+pub use front_matter::{Flaw, Parsed, parse};
 
 use crate::{Object, text};
 
@@ -42,7 +42,7 @@ impl Markdown {
     }
 
     /// Whether a client takes the front matter as it is rendered, which can be longer than it was written.
-    pub(crate) fn fits(&self) -> bool {
+    pub fn fits(&self) -> bool {
         self.front_lines().len() <= FRONT_BYTES
     }
 
@@ -79,7 +79,7 @@ mod tests {
                 panic!()
             };
             let markdown = Markdown { front, body: "---\nhooks: {}\n---\n".into() };
-            let parsed = parse(&markdown.render());
+            let parsed = parse(&markdown.render(), &crate::Limits::default()).unwrap();
             assert_eq!((parsed.markdown, parsed.flaws), (markdown, vec![]));
         }
     }
@@ -87,6 +87,6 @@ mod tests {
     #[test]
     fn a_body_that_looks_like_front_matter_stays_a_body() {
         let markdown = Markdown { front: Object::new(), body: "---\nhooks: {}\n---\n".into() };
-        assert_eq!(parse(&markdown.render()).markdown, markdown);
+        assert_eq!(parse(&markdown.render(), &crate::Limits::default()).unwrap().markdown, markdown);
     }
 }

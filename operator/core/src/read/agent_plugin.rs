@@ -26,7 +26,7 @@ impl Reader<'_> {
         if !self.tree.files.get(MANIFEST).is_some_and(names_schema) {
             return Ok(None);
         }
-        let manifest = match Document::parse(MANIFEST, self.open(MANIFEST)?.unwrap_or_default()) {
+        let manifest = match Document::parse(MANIFEST, self.open_json(MANIFEST)?.unwrap_or_default()) {
             Ok(manifest)
                 if !manifest.root().value["$schema"].as_str().is_some_and(|schema| schema.starts_with(SCHEMAS)) =>
             {

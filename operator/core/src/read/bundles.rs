@@ -103,13 +103,14 @@ impl Reader<'_> {
         float: Float,
     ) -> Result<Result<Definition, String>, Error> {
         const FILE: &str = Bundle::MANIFEST;
-        limits::check_paths(content)?;
+        limits::check_paths(content, &self.budget.limits)?;
         let is_in_the_way = |path: &String| path.split('/').next().is_some_and(|top| paths::fold(top) == FOLDER);
         if self.bundles.len() == 1 && self.tree.files.keys().any(is_in_the_way) {
             return Err(Error::InvalidPlugin(format!("{FOLDER} is where MCP bundles are unpacked; rename it")));
         }
         let Some(file) = content.files.get(FILE) else { return Ok(Err(format!("it has no {FILE} at its root"))) };
         self.budget.parse(FILE, file.bytes().len(), self.warnings.len())?;
+        limits::check_nesting(FILE, file.bytes(), &self.budget.limits)?;
         let digest = Listing::of(content).digest();
         let folder = format!("{FOLDER}/{}", &digest.hex()[..32]);
         let read = Document::parse(FILE, file.bytes()).map_err(|(_, cause)| cause).and_then(|manifest| {

@@ -31,7 +31,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub fn of(tree: &Tree, portable: bool) -> Result<Self, Error> {
+    pub fn of(tree: &Tree, portable: bool, limits: &crate::Limits) -> Result<Self, Error> {
         let declared = tree.entry.clone().unwrap_or_default();
         let (is_strict, at_root) = (declared.get(STRICT) != Some(&false.into()), declared.contains_key(AT_ROOT));
         let fields =
@@ -42,6 +42,7 @@ impl Entry {
         let stands_in = tree.entry.is_some() && !tree.files.contains_key(MANIFEST) && (declares_parts || !portable);
         let (appended, rest) = (Document::unplaced(FILE, appended.into()), Document::unplaced(FILE, rest.into()));
         for part in [&appended, &rest] {
+            super::limits::check_nesting(FILE, part.root().value.to_string().as_bytes(), limits)?;
             super::limits::check_json(part.root().value)
                 .map_err(|cause| Error::LimitExceeded(format!("the marketplace entry: {cause}")))?;
         }

@@ -103,10 +103,12 @@ impl Reader<'_> {
     }
 
     pub(super) fn manifest_field(&mut self, key: &str, field: Node) {
-        let is_component = Component::ALL.iter().any(|component| component.manifest_key() == key);
-        if is_component || [&READ_BY_NAME[..], &DESCRIPTIVE, &HARMLESS].iter().any(|keys| keys.contains(&key)) {
+        let components = Component::ALL.iter().map(|component| component.manifest_key());
+        let known = components.chain(READ_BY_NAME).chain(DESCRIPTIVE).chain(HARMLESS);
+        if known.clone().any(|known| known == key) {
             return;
         }
+        self.warn_of_case(field.place(), key, known);
         let mut carriers = Vec::new();
         match (key, field.value) {
             ("userConfig", Value::Object(_)) => {
@@ -184,7 +186,7 @@ impl Reader<'_> {
             return Ok(());
         };
         let files = Carrier::of_files(Kind::Dependency, PACKAGE, package, with_name(&LOCKFILES).chain([package]));
-        let parsed = Document::parse(package, self.open(package)?.unwrap_or_default());
+        let parsed = Document::parse(package, self.open_json(package)?.unwrap_or_default());
         let lists =
             parsed.iter().flat_map(|package| package.root().fields()).filter(|(key, _)| key.ends_with("ependencies"));
         let lists: Value = lists.map(|(key, list)| (key, list.value.clone())).collect();

@@ -40,14 +40,20 @@ pub(super) fn detect(reader: &Reader, claude: bool, portable: bool) -> Result<Fo
     manifest.or_else(guess).or(listed).ok_or_else(|| Error::InvalidPlugin(not_a_plugin(reader.tree)))
 }
 
+/// The answer must not depend on a setting, so a likely agent that passes a default is left for the reader to judge.
+fn is_agent(text: &str) -> bool {
+    match markdown::parse(text, &crate::Limits::default()) {
+        Ok(parsed) => parsed.markdown.text("apiVersion") == Some(overlay::API_VERSION),
+        Err(_) => text.contains(overlay::API_VERSION),
+    }
+}
+
 /// The Markdown files at the root whose front matter makes them Orchestrator Zero agents.
 pub(crate) fn root_agents(tree: &Tree) -> impl Iterator<Item = &str> {
     let at_root =
         tree.files.iter().filter(|(path, _)| !path.contains('/') && paths::stem_and_extension(path).1 == "md");
     let agents = at_root.filter(|(_, file)| {
-        file.bytes().len() <= super::limits::FILE_BYTES
-            && markdown::parse(&String::from_utf8_lossy(file.bytes())).markdown.text("apiVersion")
-                == Some(overlay::API_VERSION)
+        file.bytes().len() <= super::limits::FILE_BYTES && is_agent(&String::from_utf8_lossy(file.bytes()))
     });
     agents.map(|(path, _)| path.as_str())
 }

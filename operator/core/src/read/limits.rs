@@ -3,35 +3,40 @@
 //! A small input can say a large thing many times: one file under many names, one matcher over many
 //! hooks. So what is parsed and what is listed are counted as well as what was given.
 
+use std::fmt::Display;
+
 use serde_json::Value;
 
+use crate::limits::{Limit, Size};
 use crate::plugin::Carrier;
-use crate::{Error, Tree, text};
+use crate::{Error, Limits, Tree, text};
 
 /// The largest file that is parsed. The largest `SKILL.md` in a survey of 727 plugins had 74 KB.
 pub(super) const FILE_BYTES: usize = 4 << 20;
 pub(super) const OVERLAY_BYTES: usize = 256 << 10;
 const PARSED_BYTES: usize = 64 << 20;
-const LISTED_BYTES: usize = 16 << 20;
-/// Far above the 28 hooks and 305 prompts of the largest plugins surveyed.
-const CARRIERS: usize = 10_000;
 const WARNINGS: usize = 10_000;
-const JSON_VALUES: usize = 50_000;
+/// Room for 10,000 hooks, each in a group of its own.
+const JSON_VALUES: usize = 100_000;
 /// Of the keys that lead to one JSON value, which all that lies below them repeats.
 const KEY_BYTES: usize = 2048;
-/// Of a file's path or a prompt's name, which each of its items repeats.
-const PATH_BYTES: usize = 1024;
-const FOLDERS: usize = 64;
+/// Of a prompt's name, which each of its items repeats.
+const NAME_BYTES: usize = 1024;
 
 /// What reading has used so far.
 #[derive(Default)]
 pub(super) struct Budget {
+    pub limits: Limits,
     parsed: usize,
     listed: usize,
     carriers: usize,
 }
 
 impl Budget {
+    pub fn of(limits: &Limits) -> Self {
+        Self { limits: *limits, ..Self::default() }
+    }
+
     pub fn parse(&mut self, path: &str, bytes: usize, warnings: usize) -> Result<(), Error> {
         self.parsed += bytes;
         if bytes > FILE_BYTES {
@@ -55,21 +60,56 @@ impl Budget {
 
     /// Whether there is room for that many more bytes. Once there was none, reading fails.
     pub fn has_room(&mut self, bytes: usize) -> bool {
-        if self.listed.saturating_add(bytes) > LISTED_BYTES {
-            self.listed = LISTED_BYTES + 1;
+        if self.listed.saturating_add(bytes) > self.limits.inventory_bytes {
+            self.listed = self.limits.inventory_bytes + 1;
         }
         self.check().is_ok()
     }
 
     pub fn check(&self) -> Result<(), Error> {
-        if self.carriers > CARRIERS {
-            exceeded(format!("the plugin declares more than {CARRIERS} things that run"))
-        } else if self.listed > LISTED_BYTES {
-            exceeded(format!("the plugin's inventory would be larger than {} MiB", LISTED_BYTES >> 20))
+        let Limits { items, inventory_bytes, .. } = self.limits;
+        let (cause, limit) = if self.carriers > items {
+            (format!("the plugin declares more than {items} things that run"), Limit::Items)
+        } else if self.listed > inventory_bytes {
+            let size = Size(inventory_bytes as u64);
+            (format!("the plugin's inventory would be larger than {size}"), Limit::InventorySize)
         } else {
-            Ok(())
+            return Ok(());
+        };
+        Err(Error::LimitExceeded(format!("{cause}; split the plugin, {}", limit.or_raise())))
+    }
+}
+
+/// For JSON, YAML or a shell line that passed the limit on nesting or on aliases.
+pub(crate) fn too_intricate(what: impl Display, limit: Limit, limits: &Limits) -> Error {
+    let (what, amount) = (text::cut(&what.to_string(), 200).into_owned(), limits.get(limit));
+    let fault = match limit {
+        Limit::AliasGrowth => format!("has YAML aliases that make it over {amount} times as large; use fewer"),
+        _ => format!("nests deeper than the limit of {amount} levels; flatten it"),
+    };
+    Error::LimitExceeded(format!("{what} {fault}, {}", limit.or_raise()))
+}
+
+/// Counts brackets, since the parser has a bound of its own, at which it would call the file malformed.
+pub(super) fn check_nesting(path: &str, json: &[u8], limits: &Limits) -> Result<(), Error> {
+    let (mut bytes, mut depth, mut is_quoted) = (json.iter(), 0_usize, false);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
+            b'\\' => drop(bytes.next()),
+            _ if is_quoted => {}
+            b'[' | b'{' if depth == limits.nesting => return Err(too_intricate(path, Limit::Nesting, limits)),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
         }
     }
+    Ok(())
+}
+
+pub(super) fn check_shell_lines(carriers: &[Carrier], limits: &Limits) -> Result<(), Error> {
+    let Some(deep) = carriers.iter().find(|carrier| carrier.reach.nesting > limits.nesting) else { return Ok(()) };
+    Err(too_intricate(format_args!("{}: the command line of {}", deep.place, deep.label()), Limit::Nesting, limits))
 }
 
 fn exceeded(cause: String) -> Result<(), Error> {
@@ -86,19 +126,13 @@ pub(super) fn weight(value: &Value) -> usize {
     }
 }
 
-pub(super) fn check_paths(tree: &Tree) -> Result<(), Error> {
-    match tree.files.keys().find(|path| path.len() > PATH_BYTES || path.matches('/').count() > FOLDERS) {
-        Some(path) => Err(Error::LimitExceeded(format!(
-            "the path {} is longer than {PATH_BYTES} bytes or deeper than {FOLDERS} folders; shorten it",
-            text::cut(path, 200)
-        ))),
-        None => Ok(()),
-    }
+pub(super) fn check_paths(tree: &Tree, limits: &Limits) -> Result<(), Error> {
+    tree.files.keys().try_for_each(|path| limits.check_path(path)).map_err(Error::LimitExceeded)
 }
 
 pub(super) fn check_name(path: &str, name: &str) -> Result<(), Error> {
-    match name.len() > PATH_BYTES {
-        true => Err(Error::LimitExceeded(format!("{path}: the name is longer than {PATH_BYTES} bytes; shorten it"))),
+    match name.len() > NAME_BYTES {
+        true => Err(Error::LimitExceeded(format!("{path}: the name is longer than {NAME_BYTES} bytes; shorten it"))),
         false => Ok(()),
     }
 }

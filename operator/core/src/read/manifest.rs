@@ -37,7 +37,7 @@ pub(crate) const HARMLESS: [&str; 4] = ["defaultEnabled", "engines", "network", 
 
 impl Reader<'_> {
     pub(super) fn claude_manifest(&mut self) -> Result<Option<Document>, Error> {
-        let Some(bytes) = self.open(MANIFEST)? else { return Ok(None) };
+        let Some(bytes) = self.open_json(MANIFEST)? else { return Ok(None) };
         self.consume(MANIFEST);
         let manifest = Document::parse(MANIFEST, bytes);
         let manifest = manifest.map_err(|(place, cause)| Error::InvalidPlugin(format!("{place}: {cause}")))?;

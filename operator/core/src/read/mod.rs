@@ -22,6 +22,7 @@ mod prompts;
 mod registry;
 mod servers;
 mod skip;
+mod slips;
 mod strays;
 
 use std::collections::{BTreeSet, HashMap};
@@ -32,7 +33,8 @@ use self::limits::Budget;
 use crate::inventory::Kind;
 use crate::overlay::{self, Overlay};
 use crate::plugin::{About, Carrier, Format, Layout, Parts, Prompt};
-use crate::{Error, Object, Options, Place, Plugin, Tree, Warning};
+pub(crate) use crate::text::utf8;
+use crate::{Error, Limits, Object, Options, Place, Plugin, Tree, Warning};
 
 pub(crate) const MANIFEST: &str = ".claude-plugin/plugin.json";
 pub(crate) const HOOKS: &str = "hooks/hooks.json";
@@ -41,17 +43,18 @@ pub(crate) const LANGUAGE_SERVERS: &str = ".lsp.json";
 pub(crate) const MONITORS: &str = "monitors/monitors.json";
 pub(crate) const SETTINGS: &str = "settings.json";
 pub(crate) use format::root_agents;
+pub(crate) use limits::too_intricate;
 pub(crate) use manifest::{DESCRIPTIVE, HARMLESS};
 pub(crate) use servers::transport;
 pub(crate) use strays::is_manifest;
 
 /// Reads a plugin. Only a tree that is no plugin, a broken manifest or overlay, or a passed limit is
 /// an error: any other flaw becomes a warning and, if it might run, an `unknown` carrier.
-pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
+pub fn read(tree: Tree, options: &Options, limits: &Limits) -> Result<Plugin, Error> {
     if options.guarded_servers && !options.harness_extras {
         return Err(Error::InvalidSpec("guardedServers needs harnessExtras: true".into()));
     }
-    limits::check_paths(&tree)?;
+    limits::check_paths(&tree, limits)?;
     let own_bytes = tree.files.get(overlay::FILE).map_or(0, |file| file.bytes().len());
     if own_bytes.max(limits::weight(&options.overlay.clone().into())) > limits::OVERLAY_BYTES {
         let limit = limits::OVERLAY_BYTES >> 10;
@@ -61,19 +64,19 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
     let own = match tree.files.get(overlay::FILE) {
         Some(file) => {
             let text = utf8(file.bytes()).map_err(|cause| Error::InvalidPlugin(format!("{}: {cause}", overlay::FILE)));
-            Overlay::from_file(text?)?
+            Overlay::from_file(text?, limits)?
         }
         None => None,
     };
     let overlay = own.clone().unwrap_or_default().under(&installer)?;
 
-    let mut reader = Reader::new(&tree, &overlay, &installer);
+    let mut reader = Reader::new(&tree, &overlay, &installer, limits);
     if own.is_some() {
         reader.consume(overlay::FILE);
     }
     let manifest = reader.claude_manifest()?;
     let portable = reader.agent_plugin_manifest()?;
-    let entry = Entry::of(&tree, portable.is_some())?;
+    let entry = Entry::of(&tree, portable.is_some(), limits)?;
     reader.format = format::detect(&reader, manifest.is_some() || entry.is_the_plugin(), portable.is_some())?;
     let (published, server) = reader.registry_server()?.unzip();
     let absent = Document::of(Place::file(MANIFEST), Object::new().into());
@@ -97,6 +100,7 @@ pub fn read(tree: Tree, options: &Options) -> Result<Plugin, Error> {
     let (about, description) = reader.identify(described)?;
     reader.finish();
     let floats = reader.pin()?;
+    limits::check_shell_lines(&reader.carriers, limits)?;
     let Reader { layout, prompts, carriers, withheld, parts, warnings, .. } = reader;
     let options = options.clone();
     Ok(Plugin {
@@ -140,13 +144,13 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(tree: &'a Tree, overlay: &'a Overlay, installer: &'a Overlay) -> Self {
+    fn new(tree: &'a Tree, overlay: &'a Overlay, installer: &'a Overlay, limits: &Limits) -> Self {
         Self {
             tree,
             overlay,
             installer,
             format: Format::ClaudeCode,
-            budget: Budget::default(),
+            budget: Budget::of(limits),
             layout: Layout::new(),
             prompts: Vec::new(),
             carriers: Vec::new(),
@@ -172,6 +176,12 @@ impl<'a> Reader<'a> {
         Ok(Some(file.bytes()))
     }
 
+    fn open_json(&mut self, path: &str) -> Result<Option<&'a [u8]>, Error> {
+        let bytes = self.open(path)?;
+        limits::check_nesting(path, bytes.unwrap_or_default(), &self.budget.limits)?;
+        Ok(bytes)
+    }
+
     /// Marks a file whose content reaches artifacts only through the model.
     fn consume(&mut self, path: &str) {
         self.read.insert(path.to_owned());
@@ -180,7 +190,7 @@ impl<'a> Reader<'a> {
 
     /// A JSON file of components. One that cannot be parsed becomes an `unknown` carrier.
     fn json(&mut self, path: &str, guards: bool) -> Result<Option<Document>, Error> {
-        let Some(bytes) = self.open(path)? else { return Ok(None) };
+        let Some(bytes) = self.open_json(path)? else { return Ok(None) };
         self.consume(path);
         match Document::parse(path, bytes) {
             Ok(document) => Ok(Some(document)),
@@ -229,9 +239,4 @@ impl<'a> Reader<'a> {
         let about = About { name, version, format: self.format, format_version: self.format.version().to_owned() };
         Ok((about, description))
     }
-}
-
-pub(crate) fn utf8(bytes: &[u8]) -> Result<&str, String> {
-    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
 }

@@ -1,6 +1,5 @@
 //! Skills, commands, agents and output styles, and all in them that runs or grants.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
@@ -73,7 +72,7 @@ impl Reader<'_> {
         let fields = Some(others.map(|(key, field)| (key.to_owned(), field.value.clone())).collect());
         match (entry.get("source"), entry.get("content").and_then(|content| content.value.as_str())) {
             (None, Some(content)) => {
-                let mut parsed = markdown::parse(content);
+                let mut parsed = self.markdown(entry.place(), content)?;
                 let (markdown, place) = (std::mem::take(&mut parsed.markdown), entry.place());
                 let prompt = Prompt {
                     component: Component::Command,
@@ -112,10 +111,10 @@ impl Reader<'_> {
         let folder = has_folder.then(|| paths::parent(&found.path).to_owned());
         let Some(bytes) = self.open(&found.path)? else { return Ok(()) };
         let (text, place) = (String::from_utf8_lossy(bytes), Place::file(&found.path));
-        if matches!(text, Cow::Owned(_)) {
+        if super::utf8(bytes).is_err() {
             self.warn(place.clone(), "the file is not UTF-8, so no client reads it as it was meant; save it as UTF-8");
         }
-        let mut parsed = markdown::parse(&text);
+        let mut parsed = self.markdown(place.clone(), &text)?;
         let mut markdown = std::mem::take(&mut parsed.markdown);
         if found.renames && parsed.flaws.contains(&Flaw::LooseMarks) {
             // Users know the part by its file's name, since the client never saw this one.
@@ -136,6 +135,11 @@ impl Reader<'_> {
             folder.as_deref(),
         );
         Ok(())
+    }
+
+    fn markdown(&self, place: Place, text: &str) -> Result<Parsed, Error> {
+        let limits = &self.budget.limits;
+        markdown::parse(text, limits).map_err(|limit| limits::too_intricate(place, limit, limits))
     }
 
     /// `folder` is the one that the prompt has to itself.
@@ -212,6 +216,7 @@ impl Reader<'_> {
             _ => prompt.place.clone(),
         };
         let front = &mut prompt.markdown.front;
+        front.keys().for_each(|key| self.warn_of_case(place(key), key, markdown::keys::known()));
         if let Some(hooks) = front.get_mut("hooks").filter(|hooks| !hooks.is_null()) {
             *hooks = self.prompt_hooks(&label, Document::of(place("hooks"), hooks.take()).root()).into();
         }

@@ -15,7 +15,7 @@ impl Reader<'_> {
         if self.format != Format::McpRegistry {
             return Ok(None);
         }
-        let document = Document::parse(FILE, self.open(FILE)?.unwrap_or_default());
+        let document = Document::parse(FILE, self.open_json(FILE)?.unwrap_or_default());
         let document = document.map_err(|(place, cause)| Error::InvalidPlugin(format!("{place}: {cause}")))?;
         self.consume(FILE);
         let server: &Value = document.root().value;

@@ -58,6 +58,7 @@ impl Reader<'_> {
                 reader.carry(carrier);
             }
             for (name, server) in servers.fields().filter(|(name, _)| *name != "$schema") {
+                reader.warn_of_case(server.place(), name, ["mcpServers"]);
                 definitions.extend(reader.definition(name, server, Format::ClaudeCode, transport(server.value).err()));
             }
             Ok(())

@@ -30,6 +30,7 @@ impl Reader<'_> {
             let cause = "only a disk that ignores letter case would load it; write its name as Claude Code spells it";
             self.unreadable_file(Place::file(path), cause, false);
         }
+        self.warn_of_misnamed_overlay();
         self.other_clients();
         self.missing_content();
     }

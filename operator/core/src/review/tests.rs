@@ -17,7 +17,7 @@ fn review(changed: &[(&str, &[u8])]) -> Review {
             (path.trim_end_matches('*').to_owned(), File::new(bytes.to_vec(), path.ends_with('*')))
         };
         let tree = Tree { files: base.iter().chain(changed).map(file).collect(), ..Tree::default() };
-        (Inventory::of(&crate::read(tree.clone(), &Options::default()).unwrap()), tree)
+        (Inventory::of(&crate::read(tree.clone(), &Options::default(), &Default::default()).unwrap()), tree)
     };
     let (before, after) = (read(&[]), read(changed));
     Review::between(Some((&before.0, &before.1)), (&after.0, &after.1))

@@ -66,12 +66,12 @@ impl Fixture {
     }
 
     fn try_render(self) -> Result<Rendered, Error> {
-        Target::Oz0.render(&read(self.tree, &self.options)?)
+        Target::Oz0.render(&read(self.tree, &self.options, &Default::default())?)
     }
 
     #[track_caller]
     fn render(self) -> Artifact {
-        let plugin = read(self.tree, &self.options).unwrap();
+        let plugin = read(self.tree, &self.options, &Default::default()).unwrap();
         let rendered = Target::Oz0.render(&plugin).unwrap();
         let warnings = plugin.warnings.iter().chain(&rendered.warnings).map(|it| it.message().into_owned()).collect();
         let manifest = serde_saphyr::from_slice(rendered.files["oz0-plugin.yaml"].bytes()).unwrap();

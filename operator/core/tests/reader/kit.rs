@@ -3,7 +3,7 @@
 use plugate_core::inventory::Item;
 use plugate_core::marketplace::Marketplace;
 use plugate_core::target::Rendered;
-use plugate_core::{Digest, Error, File, Float, Inventory, Options, Plugin, Review, Target, Tree, read};
+use plugate_core::{Digest, Error, File, Float, Inventory, Limits, Options, Plugin, Review, Target, Tree, read};
 use serde_json::{Value, json};
 
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -16,6 +16,7 @@ pub const MCP_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/mcp.schema
 pub struct Kit {
     pub tree: Tree,
     pub options: Options,
+    pub limits: Limits,
 }
 
 /// A Claude Code plugin that has only a name.
@@ -134,7 +135,7 @@ impl Kit {
     }
 
     pub fn try_read(&self) -> Result<Plugin, Error> {
-        read(self.tree.clone(), &self.options)
+        read(self.tree.clone(), &self.options, &self.limits)
     }
 
     pub fn read(&self) -> Plugin {

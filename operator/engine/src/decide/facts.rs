@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use plugate_api::{Artifact, Commit, Pins, Referral, Snapshot};
-use plugate_core::Digest;
+use plugate_core::{Digest, Limits};
 use plugate_sources::Revision;
 
 use crate::{Failure, Reading};
@@ -41,6 +41,7 @@ pub(crate) struct Fetched {
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
     pub now: Timestamp,
+    pub limits: Limits,
     /// The interval has passed, someone asked, or something is owed another try.
     pub poll: bool,
     /// Whether the store has the installed revision's tree, and all its artifacts.

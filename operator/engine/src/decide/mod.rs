@@ -176,7 +176,8 @@ impl Case<'_> {
                 self.facts.built.get(&content).cloned().ok_or(Need::Build(content))?
             }
         };
-        let installed = |artifacts| view::installed(seen.snapshot.clone(), findings, self.intent, artifacts);
+        let installed =
+            |artifacts| view::installed(seen.snapshot.clone(), findings, self.intent, artifacts, &self.facts.limits);
         Ok(artifacts.map(|artifacts| decision.installed = Some(installed(artifacts))))
     }
 
@@ -184,7 +185,8 @@ impl Case<'_> {
         let installed = decision.installed.as_ref().map(|installed| &installed.snapshot);
         let base = self.facts.recall(installed.and_then(|installed| installed.content))?;
         let base = base.and_then(|reading| reading.inventory());
-        decision.candidate = Some(view::candidate(seen.snapshot, seen.reading.as_deref().ok(), self.intent, base));
+        decision.candidate =
+            Some(view::candidate(seen.snapshot, seen.reading.as_deref().ok(), self.intent, base, &self.facts.limits));
         Ok(())
     }
 
@@ -229,7 +231,8 @@ impl Case<'_> {
     fn judge<'s>(&self, seen: &'s Seen) -> Result<&'s Findings, Failure> {
         let findings = seen.reading.as_ref().map_err(Clone::clone)?.convertible()?;
         self.intent.rules.on_revision(self.intent, &seen.snapshot, findings)?;
-        refusal::verdict(findings, self.intent.accepted, &seen.snapshot, self.wanted).map(|()| findings)
+        refusal::verdict(findings, self.intent.accepted, &seen.snapshot, self.wanted, &self.facts.limits)
+            .map(|()| findings)
     }
 }
 

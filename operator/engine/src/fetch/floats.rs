@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures::future::try_join_all;
 use plugate_api::{Pins, Reason};
 use plugate_core::launch::Ecosystem;
-use plugate_core::{Digest, Float, Plugin, Tree};
+use plugate_core::{Digest, Float, Limits, Plugin, Tree};
 
 use super::{Locked, Visit};
 use crate::policy::Place;
@@ -42,9 +42,10 @@ impl Visit<'_> {
         // A bundle can name a package of its own, which shows only once it is unpacked.
         let mut may_have_more = true;
         while may_have_more {
-            let (options, copy) = (self.intent.options.clone(), tree.clone());
+            let (options, copy, limits) = (self.intent.options.clone(), tree.clone(), self.fetcher.limits);
             // A plugin that cannot be read has nothing to lock, and its reading says why.
-            let read = move || Ok(plugate_core::read(copy, &options).map(|plugin| plugin.floats).unwrap_or_default());
+            let read =
+                move || Ok(plugate_core::read(copy, &options, &limits).map(|plugin| plugin.floats).unwrap_or_default());
             let mut floats = off_thread(read).await?;
             floats.retain(|float| {
                 matches!(float, Float::BundleFile(_))
@@ -98,7 +99,7 @@ impl Visit<'_> {
                 (url, bytes)
             }
         };
-        let limits = plugate_sources::Limits { bytes: *room, ..self.fetcher.limits };
+        let limits = Limits { bytes: *room, ..self.fetcher.limits };
         let bundle = off_thread(move || Ok(plugate_sources::unpack(&bytes, &limits)?)).await;
         let bundle = bundle.or_else(|failure| {
             let cause = format!("{}: {failure}", float.key());

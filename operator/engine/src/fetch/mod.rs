@@ -5,7 +5,7 @@ mod floats;
 mod objects;
 
 use plugate_api::{Pins, Reason, Referral, Snapshot, Source};
-use plugate_core::Tree;
+use plugate_core::{Limits, Tree};
 use plugate_sources::{AllowedHost, Config, Credentials, HostRule, Location, Origin, Revision, Sources, Url};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
@@ -22,7 +22,7 @@ pub struct Fetcher {
     /// Flux's servers have every tenant's artifacts and ask for no credentials, so `sources` must not reach them.
     flux: Sources,
     flux_hosts: Vec<AllowedHost>,
-    limits: plugate_sources::Limits,
+    pub limits: Limits,
     npm_registry: Url,
 }
 

@@ -28,7 +28,7 @@ fn rule_against(policy: Value, server: Value) -> Option<String> {
     let file = File::new(json!({"notes": server}).to_string(), false);
     let tree = Tree { folder: Some("kit".into()), files: [(".mcp.json".into(), file)].into(), ..Tree::default() };
     let intent = intent(json!({"git": "https://git.example/kit"}));
-    let findings = Reading::of(tree, &intent.options, &intent.targets).findings.unwrap();
+    let findings = Reading::of(tree, &intent.options, &intent.targets, &Default::default()).findings.unwrap();
     let denial = policies(&policy).rules("team", None).all(|terms| terms.on_findings(&findings)).err()?;
     denial.heading.rsplit(' ').next().map(str::to_owned)
 }

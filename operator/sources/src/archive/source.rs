@@ -9,7 +9,7 @@ use super::{ArchiveUrl, Unpacked, digest_of, no_scratch};
 use crate::ErrorKind::{InvalidPlugin, LimitExceeded, RevisionUnavailable};
 use crate::folder::{named, unreadable};
 use crate::http::Access;
-use crate::limits::Size;
+use crate::limits::{Limit, Size};
 use crate::web::{Web, save};
 use crate::{Credentials, Error};
 
@@ -36,9 +36,10 @@ impl Packed {
             let mut file = File::open(&path).map_err(unreadable(&path))?;
             if file.metadata().map_err(unreadable(&path))?.len() > max_bytes {
                 return Err(LimitExceeded.because(format!(
-                    "`{}` is larger than the limit of {}; pack only what the plugin needs",
+                    "`{}` is larger than the limit of {}; pack only what the plugin needs, {}",
                     named(&path),
-                    Size(max_bytes)
+                    Size(max_bytes),
+                    Limit::DownloadSize.or_raise()
                 )));
             }
             Ok(Self { digest: digest_of(&mut file).map_err(unreadable(&path))?, file })

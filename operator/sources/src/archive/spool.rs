@@ -9,7 +9,7 @@ use tempfile::SpooledTempFile;
 use super::node::Span;
 use super::{damaged, no_scratch};
 use crate::ErrorKind::LimitExceeded;
-use crate::limits::{MIB, Size};
+use crate::limits::{Limit, MIB, Size};
 use crate::{Error, Limits};
 
 /// About what one entry takes in memory.
@@ -44,7 +44,12 @@ impl Spool {
         Ok(())
     }
 
-    /// Counts what `source` yields, never the size that a header claims.
+    /// Refuses a size that a header claims, before the time is spent on inflating it.
+    pub(super) fn expect(&self, bytes: u64) -> Result<(), Error> {
+        if self.length.saturating_add(bytes) > self.limits.unpacked_bytes { Err(self.too_large()) } else { Ok(()) }
+    }
+
+    /// Counts what `source` yields, since a header may claim less.
     pub(super) fn append(&mut self, mut source: impl Read) -> Result<Span, Error> {
         let (start, mut length, mut buffer) = (self.length, 0, [0; 32 << 10]);
         let mut content = self.at(start)?;
@@ -72,11 +77,11 @@ impl Spool {
     }
 
     pub(super) fn too_large(&self) -> Error {
-        too_big(&format!("unpacks to more than the limit of {}", Size(self.limits.unpacked_bytes)))
+        past(Limit::UnpackedSize, &format!("unpacks to more than the limit of {}", Size(self.limits.unpacked_bytes)))
     }
 
     pub(super) fn too_many(&self) -> Error {
-        too_big(&format!("holds more than the limit of {} entries", self.limits.objects))
+        past(Limit::Entries, &format!("holds more than the limit of {} entries", self.limits.objects))
     }
 
     fn at(&self, offset: u64) -> Result<MutexGuard<'_, SpooledTempFile>, Error> {
@@ -88,4 +93,8 @@ impl Spool {
 
 pub(super) fn too_big(what: &str) -> Error {
     LimitExceeded.because(format!("the archive {what}; pack only what the plugin needs"))
+}
+
+fn past(limit: Limit, what: &str) -> Error {
+    LimitExceeded.because(format!("{}, {}", too_big(what), limit.or_raise()))
 }

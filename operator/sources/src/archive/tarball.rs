@@ -40,6 +40,7 @@ fn read_entries(mut archive: Archive<impl Read>, meter: &Meter, room: u64, layer
 }
 
 fn add(mut entry: Entry<impl Read>, layer: &mut Layer) -> Result<(), Error> {
+    layer.spool.expect(entry.size())?;
     let path = entry.path_bytes().into_owned();
     let target = entry.link_name_bytes().unwrap_or_default().into_owned();
     match entry.header().entry_type() {

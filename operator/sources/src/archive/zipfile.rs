@@ -24,6 +24,7 @@ pub(super) fn read(source: impl Read + Seek, layer: &mut Layer) -> Result<(), Er
         opened => opened.map_err(damaged)?,
     };
     meter.stop_at(u64::MAX);
+    layer.spool.expect(archive.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
     // The library keeps only the last of them, so they cannot be compared.
     if archive.has_duplicate_names() {
         return Err(refused("has two entries with one name; keep one"));

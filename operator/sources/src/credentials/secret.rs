@@ -63,12 +63,12 @@ impl Keys<'_> {
         names.iter().find_map(|name| Some((*name, *self.0.get(name)?)))
     }
 
-    /// Drops the line break that `echo` and editors add.
+    /// Drops the byte-order mark and the line break that `echo` and editors add.
     fn line(&self, names: &[&'static str]) -> Result<Option<String>, Error> {
         let Some((name, value)) = self.any(names) else { return Ok(None) };
-        match str::from_utf8(value).map(|text| text.trim_end_matches(['\r', '\n'])) {
+        match plugate_core::text::utf8(value).map(|text| text.trim_end_matches(['\r', '\n'])) {
             Ok(line) if !line.contains(char::is_control) => Ok(Some(line.to_owned())),
-            _ => Err(fault(&format!("must hold one line of text in `{name}`"))),
+            _ => Err(fault(&format!("must hold one line of UTF-8 text in `{name}`"))),
         }
     }
 

@@ -4,6 +4,7 @@ mod app;
 mod history;
 mod pack;
 mod protocol;
+mod reference;
 mod refs;
 mod snapshot;
 mod ssh;
@@ -19,8 +20,8 @@ use tokio::time::Instant;
 
 use self::app::Tokens;
 use self::history::{Search, Searched};
+pub(crate) use self::reference::{parse_commit, parse_reference};
 use self::refs::Name;
-pub(crate) use self::refs::{parse_commit, parse_reference};
 use self::snapshot::Snapshot;
 use self::transport::Remote;
 pub use self::url::GitUrl;
@@ -51,7 +52,7 @@ impl Git {
         Self {
             client,
             limits,
-            turns: Turns::new(limits.timeout),
+            turns: Turns::new(&limits),
             tokens: Tokens::new(),
             indexers: Cores::new(),
             watches: Watches::of_names(),

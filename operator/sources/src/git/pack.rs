@@ -16,7 +16,7 @@ use gix_zlib::Inflate;
 
 use crate::ErrorKind::{FetchFailed, LimitExceeded};
 use crate::error::{root_cause, shown};
-use crate::limits::{MIB, Size};
+use crate::limits::{Limit, MIB, Size};
 use crate::{Error, Limits};
 
 const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
@@ -24,7 +24,12 @@ const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
 /// Indexing loads every object, also those outside the plugin. Large hosts accept files up to 100 MB.
 const OBJECT_BYTES: u64 = 128 * MIB;
 
-/// Long chains of deltas cost time that no size shows.
+/// Reading an object applies its whole chain of deltas, which costs time that no size shows. Each delta counts
+/// as a copy of the object and this much more, and all of them may come to a few times `unpacked-size`.
+const DELTA_BYTES: u64 = 8 << 10;
+const DELTA_ALLOWANCE: u64 = 4;
+
+/// For work that no count has caught.
 const WORK_TIME: Duration = Duration::from_secs(60);
 
 const DELTA_CACHE_BYTES: usize = 16 << 20;
@@ -33,6 +38,7 @@ pub(super) struct Pack {
     data: data::File,
     index: index::File<Vec<u8>>,
     bytes: u64,
+    delta_allowance: u64,
 }
 
 impl Pack {
@@ -42,7 +48,10 @@ impl Pack {
         let data = data::File::at(format!("/dev/fd/{}", file.as_raw_fd()), HASH).map_err(damaged)?;
         // The indexer reserves memory for as many objects as the header claims.
         if data.num_objects() > limits.objects {
-            return Err(too_big(&format!("holds more than the limit of {} files and folders", limits.objects)));
+            return Err(past(
+                Limit::Entries,
+                &format!("holds more than the limit of {} files and folders", limits.objects),
+            ));
         }
         let object_bytes = limits.file_bytes.max(OBJECT_BYTES);
         let decode_limits = DecodeLimits {
@@ -76,15 +85,20 @@ impl Pack {
         match indexed {
             Ok(_) => {}
             Err(_) if unpacked > limits.unpacked_bytes => {
-                return Err(too_big(&format!("unpacks to more than the limit of {}", Size(limits.unpacked_bytes))));
+                let fault = format!("unpacks to more than the limit of {}", Size(limits.unpacked_bytes));
+                return Err(past(Limit::UnpackedSize, &fault));
             }
             Err(error) if error.is_resource_exhausted() => {
-                return Err(too_big(&format!("holds a file larger than the limit of {}", Size(object_bytes))));
+                return Err(past(
+                    Limit::FileSize,
+                    &format!("holds a file larger than the limit of {}", Size(object_bytes)),
+                ));
             }
             Err(error) => return Err(check_time(started).err().unwrap_or_else(|| damaged(error))),
         }
         let bytes = (data.data_len() + index.len()) as u64;
-        Ok(Self { index: index::File::from_data(index, PathBuf::new(), HASH).map_err(damaged)?, data, bytes })
+        let index = index::File::from_data(index, PathBuf::new(), HASH).map_err(damaged)?;
+        Ok(Self { index, data, bytes, delta_allowance: limits.unpacked_bytes.saturating_mul(DELTA_ALLOWANCE) })
     }
 
     /// What it takes up on disk and in memory.
@@ -98,7 +112,7 @@ impl Pack {
 
     pub fn reader(&self) -> Reader<'_> {
         let deltas = MemoryCappedHashmap::new(DELTA_CACHE_BYTES);
-        Reader { pack: self, inflate: Inflate::default(), deltas, started: Instant::now() }
+        Reader { pack: self, inflate: Inflate::default(), deltas, started: Instant::now(), delta_work: 0 }
     }
 
     fn entry(&self, id: &oid) -> gix_error::Result<Option<data::Entry>> {
@@ -112,6 +126,7 @@ pub(super) struct Reader<'a> {
     inflate: Inflate,
     deltas: MemoryCappedHashmap,
     started: Instant,
+    delta_work: u64,
 }
 
 impl Reader<'_> {
@@ -130,6 +145,11 @@ impl Reader<'_> {
         }
         if header.object_size > max_bytes {
             return Ok(None);
+        }
+        let work = header.object_size.saturating_add(DELTA_BYTES).saturating_mul(header.num_deltas.into());
+        self.delta_work = self.delta_work.saturating_add(work);
+        if self.delta_work > self.pack.delta_allowance {
+            return Err(past(Limit::UnpackedSize, "is packed as chains of deltas that are too long to follow"));
         }
         let (pack, entry, mut content) = (self.pack, self.entry(id)?, Vec::new());
         let base = |id: &oid, _: &mut Vec<u8>| Ok(pack.entry(id)?.map(decode::entry::ResolvedBase::InPack));
@@ -174,6 +194,10 @@ fn check_time(started: Instant) -> Result<(), Error> {
 
 pub(super) fn too_big(fault: &str) -> Error {
     LimitExceeded.because(format!("the commit {fault}; keep the plugin in a smaller repository"))
+}
+
+fn past(limit: Limit, fault: &str) -> Error {
+    LimitExceeded.because(format!("{}, {}", too_big(fault), limit.or_raise()))
 }
 
 pub(super) fn damaged(error: gix_error::Error) -> Error {

@@ -1,43 +1,10 @@
-//! Git's names: reading them from a spec, and finding them among a remote's refs.
+//! Finding a name among a remote's refs.
 
-use gix_hash::ObjectId;
 use gix_protocol::handshake::Ref;
-use plugate_core::text;
 
+use super::reference::{is_abbreviation, is_valid, parse_name};
 use crate::ErrorKind::{InvalidSpec, RevisionUnavailable};
-use crate::error::shown;
-use crate::{Error, GitUrl, Reference, Revision};
-
-const NAME_BYTES: usize = 512;
-
-/// Reads a name, a commit, `name@commit`, or Flux's `name@sha1:commit`.
-pub(crate) fn parse_reference(text: &str) -> Result<Reference, Error> {
-    let (before, last) = text.rsplit_once('@').map_or((None, text), |(before, last)| (Some(before), last));
-    let commit = last.strip_prefix("sha1:").or(parse_commit(last).is_ok().then_some(last));
-    let (name, id) = match commit {
-        Some(commit) => (before, Some(parse_commit(commit)?.to_string())),
-        // Digits alone are more often a date or a build number, and `refs/` says that it is a name.
-        None if is_abbreviation(last) && !last.bytes().all(|b| b.is_ascii_digit()) && !text.starts_with("refs/") => {
-            let text = shown(text);
-            let as_name = format!(", or write `refs/heads/{text}` or `refs/tags/{text}` if it is a name");
-            let as_name = if before.is_some() { "; `kubectl get` shortens them" } else { &as_name };
-            return Err(InvalidSpec
-                .because(format!("the ref `{text}` looks like a shortened commit; give all 40 digits{as_name}")));
-        }
-        None => (Some(text), None),
-    };
-    Ok(Reference { name: Name::parse(name)?.0, id })
-}
-
-pub(crate) fn parse_commit(text: &str) -> Result<ObjectId, Error> {
-    let commit = ObjectId::from_hex(text.as_bytes()).ok().filter(|_| text.len() == 40);
-    commit.ok_or_else(|| InvalidSpec.because(format!("`{}` is not a commit id; give all 40 digits", shown(text))))
-}
-
-fn is_abbreviation(text: &str) -> bool {
-    let digits = text.trim_end_matches('…');
-    (7..40).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
+use crate::{Error, GitUrl, Revision};
 
 /// A valid branch, tag or full ref name; `None` is HEAD.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -45,14 +12,7 @@ pub(super) struct Name(Option<String>);
 
 impl Name {
     pub fn parse(name: Option<&str>) -> Result<Self, Error> {
-        match name {
-            None | Some("HEAD") => Ok(Self(None)),
-            Some(name) if is_valid(name) => Ok(Self(Some(name.to_owned()))),
-            Some(name) => Err(InvalidSpec.because(format!(
-                "`{}` is not a git ref; give a branch, a tag, a whole commit id or NAME@COMMIT",
-                shown(name)
-            ))),
-        }
+        parse_name(name).map(Self)
     }
 
     /// The full names that it can stand for.
@@ -92,11 +52,6 @@ impl Name {
             ))),
         }
     }
-}
-
-/// Names end up in status and in users' files, so they must also show as what they are.
-fn is_valid(name: &str) -> bool {
-    name.len() <= NAME_BYTES && gix_validate::reference::name_partial(name.into()).is_ok() && text::escape(name) == name
 }
 
 /// The branch that HEAD points at, spelled so that it reads back as that branch.

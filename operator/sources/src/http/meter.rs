@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::Error;
 use crate::ErrorKind::LimitExceeded;
-use crate::limits::Size;
+use crate::limits::{Limit, Size};
 
 /// How far one download has come.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,14 +26,22 @@ pub type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
 pub(crate) struct Meter {
     progress: Progress,
     max_bytes: u64,
+    /// Whether the cap is `download-size`, and not the lower one of a listing or a document.
+    is_settable: bool,
     watcher: Option<OnProgress>,
 }
 
 impl Meter {
-    pub(super) fn new(host: String, total: Option<u64>, max_bytes: u64, watcher: Option<OnProgress>) -> Self {
+    pub(super) fn new(
+        host: String,
+        total: Option<u64>,
+        max_bytes: u64,
+        is_settable: bool,
+        watcher: Option<OnProgress>,
+    ) -> Self {
         static DOWNLOADS: AtomicU64 = AtomicU64::new(0);
         let download = DOWNLOADS.fetch_add(1, Ordering::Relaxed);
-        Self { progress: Progress { download, host, bytes: 0, total, done: false }, max_bytes, watcher }
+        Self { progress: Progress { download, host, bytes: 0, total, done: false }, max_bytes, is_settable, watcher }
     }
 
     pub fn add(&mut self, bytes: usize) -> Result<(), Error> {
@@ -48,8 +56,9 @@ impl Meter {
         if total.unwrap_or(0).max(*bytes) <= self.max_bytes {
             return Ok(());
         }
+        let raise = if self.is_settable { format!(", {}", Limit::DownloadSize.or_raise()) } else { String::new() };
         Err(LimitExceeded.because(format!(
-            "the download from {host} is larger than the limit of {}; keep the plugin in a smaller source, or raise --max-download-size",
+            "the download from {host} is larger than the limit of {}; keep the plugin in a smaller source{raise}",
             Size(self.max_bytes)
         )))
     }

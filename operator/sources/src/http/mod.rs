@@ -40,6 +40,7 @@ const REPEATS: usize = 2;
 pub(crate) struct Client {
     hosts: HostRule,
     mirrors: Vec<Mirror>,
+    download_bytes: u64,
     timeout: Duration,
     progress: Option<OnProgress>,
     pool: Pool,
@@ -106,6 +107,7 @@ impl Client {
             hosts: config.hosts.clone(),
             mirrors: config.mirrors.clone(),
             timeout: config.limits.timeout,
+            download_bytes: config.limits.download_bytes,
             progress: config.progress.clone(),
             pool: Pool::new(),
             pauses: Pauses::new(),
@@ -155,7 +157,7 @@ impl Client {
     }
 
     pub fn meter(&self, url: &Url, total: Option<u64>, max_bytes: u64) -> Meter {
-        Meter::new(host_of(url), total, max_bytes, self.progress.clone())
+        Meter::new(host_of(url), total, max_bytes, max_bytes == self.download_bytes, self.progress.clone())
     }
 
     async fn step(&self, request: &Request, deadline: Deadline) -> Result<Response, Error> {
@@ -230,9 +232,10 @@ impl Deadline {
             // The timer alone misses a body that always has more ready.
             Ok(outcome) if Instant::now() <= end => outcome,
             _ => Err(FetchFailed.because(format!(
-                "the request to {} timed out after {:?}; check that the host is up and can be reached from here",
+                "the request to {} timed out after {:?}; check that the host is up and can be reached from here, {}",
                 host_of(url),
-                self.timeout
+                self.timeout,
+                crate::limits::Limit::RequestTime.or_raise()
             ))),
         }
     }

@@ -2,6 +2,7 @@
 
 mod challenge;
 mod manifest;
+mod reference;
 mod repository;
 mod session;
 
@@ -51,8 +52,9 @@ pub(crate) async fn fetch(
     let bytes = layers.descriptors.iter().fold(0, |sum: u64, layer| sum.saturating_add(layer.size));
     if bytes > web.limits.download_bytes || layers.descriptors.len() > LAYERS {
         return Err(LimitExceeded.because(format!(
-            "{repository} holds more than the limit of {} or {LAYERS} layers; push the plugin's folder alone",
-            Size(web.limits.download_bytes)
+            "{repository} holds more than the limit of {} or {LAYERS} layers; push the plugin's folder alone, {}",
+            Size(web.limits.download_bytes),
+            crate::limits::Limit::DownloadSize.or_raise()
         )));
     }
     let mut stack = Stack::new(&layers, &web.limits);

@@ -3,18 +3,16 @@
 use std::fmt;
 use std::str::FromStr;
 
-use plugate_core::Digest;
 use url::{Position, Url};
 
+use super::reference::parse_reference;
 use crate::ErrorKind::InvalidSpec;
-use crate::error::shown;
 use crate::web::parse_url;
 use crate::{Error, Reference};
 
 pub(super) const DOCKER_HUB: &str = "registry-1.docker.io";
 
 const NAME_BYTES: usize = 255;
-const TAG_BYTES: usize = 128;
 
 /// `[oci://]host/repository[:tag][@digest]`. `https://` or `http://` in the place of `oci://` allows
 /// only that scheme.
@@ -95,27 +93,5 @@ impl fmt::Display for OciRepository {
         write!(f, "{scheme}://{}/{}", if host == DOCKER_HUB { "docker.io" } else { host }, self.name)?;
         self.written.name.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
         self.written.id.iter().try_for_each(|digest| write!(f, "@{digest}"))
-    }
-}
-
-fn parse_reference(text: &str) -> Result<Reference, Error> {
-    let (tag, digest) = match text.split_once('@') {
-        Some((tag, digest)) => (Some(tag).filter(|tag| !tag.is_empty()), Some(digest)),
-        None if text.contains(':') => (None, Some(text)),
-        None => (Some(text), None),
-    };
-    let is_tag = |tag: &str| {
-        tag.len() <= TAG_BYTES
-            && tag.starts_with(|first| first != '.' && first != '-')
-            && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-    };
-    match digest.map(str::parse::<Digest>).transpose() {
-        Ok(digest) if tag.is_none_or(is_tag) => {
-            Ok(Reference { name: tag.map(str::to_owned), id: digest.map(String::from) })
-        }
-        _ => Err(InvalidSpec.because(format!(
-            "`{}` is not an OCI reference; write a tag, `sha256:` with 64 hex digits, or TAG@DIGEST",
-            shown(text)
-        ))),
     }
 }

@@ -8,14 +8,14 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use bytes::Bytes;
-use plugate_core::{File, Gap, Tree};
+use plugate_core::{File, Gap, Tree, fold_case};
 
 pub(crate) use self::names::is_dot_git;
 pub(crate) use self::resolve::SOURCE_DEPTH;
 use self::resolve::{Folder, Resolver, Target};
 use crate::ErrorKind::{InvalidPlugin, LimitExceeded};
 use crate::error::shown;
-use crate::limits::Size;
+use crate::limits::{Limit, Size};
 use crate::{Error, Limits, SubPath};
 
 pub(crate) enum Entry<Id> {
@@ -55,8 +55,9 @@ pub(crate) fn walk<S: Store>(store: S, root: &S::Id, path: &SubPath, limits: &Li
         Target::Gap(Gap::Submodule) => return refuse("is in a submodule; use that repository as the source"),
     };
     let tree = Tree { folder: path.last().map(str::to_owned), ..Tree::default() };
-    let mut walker = Walker { resolver, limits, tree, bytes: 0, read: HashMap::new(), open: Vec::new() };
+    let mut walker = Walker { resolver, limits, tree, bytes: 0, strays: 0, read: HashMap::new(), open: Vec::new() };
     walker.add_folder(&start, "")?;
+    check_case(&walker.tree, limits)?;
     Ok(walker.tree)
 }
 
@@ -78,9 +79,10 @@ pub(crate) fn read_file<S: Store>(
 fn load<S: Store>(store: &mut S, id: &S::Id, path: &str, limits: &Limits) -> Result<File, Error> {
     store.file(id, limits.file_bytes)?.ok_or_else(|| {
         LimitExceeded.because(format!(
-            "`{}` is larger than the limit of {} for one file; move it out of the plugin",
+            "`{}` is larger than the limit of {} for one file; move it out of the plugin, {}",
             shown(path),
-            Size(limits.file_bytes)
+            Size(limits.file_bytes),
+            Limit::FileSize.or_raise()
         ))
     })
 }
@@ -90,6 +92,7 @@ struct Walker<'a, S: Store> {
     limits: &'a Limits,
     tree: Tree,
     bytes: u64,
+    strays: usize,
     read: HashMap<S::Id, File>,
     /// The folders being copied, outermost first.
     open: Vec<Rc<Folder<S::Id>>>,
@@ -104,13 +107,14 @@ impl<S: Store> Walker<'_, S> {
                 InvalidPlugin.because(format!("the name of `{path}` {why}; rename or remove it"))
             })?;
             let path = format!("{prefix}{name}");
-            self.check_path(&path)?;
+            self.limits.check_path(&path).map_err(|cause| LimitExceeded.because(cause))?;
             match self.resolver.entry(folder, name, entry)? {
                 Target::File(id) => self.add_file(path, id)?,
+                Target::Gap(gap @ Gap::EscapingLink) => self.add_stray(path, gap, "out of the source")?,
                 Target::Gap(gap) => self.add_gap(path, gap)?,
                 // A copy of this folder would hold the link again, and so on without end.
                 Target::Folder(inner) if self.open.iter().any(|open| inner.holds(open)) => {
-                    self.add_gap(path, Gap::BrokenLink)?;
+                    self.add_stray(path, Gap::BrokenLink, "to a folder that holds it")?;
                 }
                 Target::Folder(inner) => self.add_folder(&inner, &format!("{path}/"))?,
             }
@@ -129,7 +133,7 @@ impl<S: Store> Walker<'_, S> {
         // Every copy counts, since every copy is written into an artifact.
         self.bytes += file.bytes().len() as u64;
         if self.bytes > bytes {
-            return Err(too_big(&Size(bytes).to_string()));
+            return Err(too_big(&Size(bytes).to_string(), Limit::PluginSize));
         }
         self.read.insert(id, file.clone());
         self.tree.files.insert(path, file);
@@ -142,30 +146,46 @@ impl<S: Store> Walker<'_, S> {
         Ok(())
     }
 
+    /// A link that leads out or in a circle, which the reader will warn of.
+    fn add_stray(&mut self, path: String, gap: Gap, fault: &str) -> Result<(), Error> {
+        self.strays += 1;
+        if self.strays > self.limits.stray_links {
+            return Err(LimitExceeded.because(format!(
+                "`{}` is a link {fault}, and the limit on such links is {}; remove it, {} to leave it out",
+                shown(path),
+                self.limits.stray_links,
+                Limit::StrayLinks.or_raise()
+            )));
+        }
+        self.add_gap(path, gap)
+    }
+
     fn check_count(&self) -> Result<(), Error> {
         if self.tree.files.len() + self.tree.gaps.len() < self.limits.files {
             return Ok(());
         }
-        Err(too_big(&format!("{} files", self.limits.files)))
-    }
-
-    fn check_path(&self, path: &str) -> Result<(), Error> {
-        let Limits { path_bytes, depth, .. } = *self.limits;
-        let limit = if path.len() > path_bytes {
-            format!("{path_bytes} bytes")
-        } else if self.open.len() > depth {
-            format!("{depth} parts")
-        } else {
-            return Ok(());
-        };
-        Err(LimitExceeded
-            .because(format!("the path `{}` is longer than the limit of {limit}; shorten it", shown(path))))
+        Err(too_big(&format!("{} files", self.limits.files), Limit::Files))
     }
 }
 
-fn too_big(limit: &str) -> Error {
+fn too_big(amount: &str, limit: Limit) -> Error {
     LimitExceeded.because(format!(
-        "the plugin holds more than the limit of {limit}, links resolved; \
-         point the path at the plugin's own folder, or remove what it does not need"
+        "the plugin holds more than the limit of {amount}, links resolved; \
+         point the path at the plugin's own folder, remove what it does not need, {}",
+        limit.or_raise()
     ))
+}
+
+/// On most laptops, one of two such files would take the other's place.
+fn check_case(tree: &Tree, limits: &Limits) -> Result<(), Error> {
+    let mut folded = HashMap::new();
+    let mut twins = tree.files.keys().filter_map(|path| Some((folded.insert(fold_case(path), path)?, path)));
+    let Some((one, other)) = twins.nth(limits.case_twins) else { return Ok(()) };
+    Err(LimitExceeded.because(format!(
+        "`{}` and `{}` differ only in letter case, and the limit on such files is {}; rename one, {}",
+        shown(one),
+        shown(other),
+        limits.case_twins,
+        Limit::CaseTwins.or_raise()
+    )))
 }

@@ -8,10 +8,10 @@ use plugate_core::Gap;
 use super::{Entry, Store, names};
 use crate::ErrorKind::{InvalidPlugin, LimitExceeded};
 use crate::error::shown;
+use crate::limits::Limit;
 use crate::{Error, Limits};
 
-/// Linux's own bounds on the links followed for one path, and on one link's text.
-const HOPS: usize = 40;
+/// Linux's own bound on one link's text.
 const LINK_BYTES: u64 = 4096;
 
 /// Counted from the source's root, so it must leave room for the plugin's path and its own depth.
@@ -47,11 +47,13 @@ pub(super) struct Resolver<S: Store> {
     listings: HashMap<S::Id, Listing<S::Id>>,
     /// Bounds the work that yields no file: empty folders, long links, listings passed on the way.
     steps_left: usize,
+    link_depth: usize,
 }
 
 impl<S: Store> Resolver<S> {
     pub fn new(store: S, limits: &Limits) -> Self {
-        Self { store, listings: HashMap::new(), steps_left: limits.files.saturating_mul(10).saturating_add(100_000) }
+        let steps_left = limits.files.saturating_mul(10).saturating_add(100_000);
+        Self { store, listings: HashMap::new(), steps_left, link_depth: limits.link_depth }
     }
 
     pub fn root(&mut self, id: &S::Id) -> Result<Rc<Folder<S::Id>>, Error> {
@@ -85,7 +87,12 @@ impl<S: Store> Resolver<S> {
             Entry::File(id) => Ok(Target::File(id.clone())),
             Entry::Gap(gap) => Ok(Target::Gap(*gap)),
             Entry::Folder(id) => self.enter(folder, name, id).map(Target::Folder),
-            Entry::Link(_) if *hops == HOPS => Ok(Target::Gap(Gap::BrokenLink)),
+            Entry::Link(_) if *hops == self.link_depth => Err(LimitExceeded.because(format!(
+                "the link `{}` is part of a loop, or of a chain longer than the limit of {}; remove it, {}",
+                shown(format!("{}{name}", folder.path)),
+                self.link_depth,
+                Limit::LinkDepth.or_raise()
+            ))),
             Entry::Link(id) => {
                 *hops += 1;
                 match self.store.link(id, LINK_BYTES)?.as_deref() {
@@ -158,7 +165,10 @@ impl<S: Store> Resolver<S> {
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps_left = self.steps_left.checked_sub(steps).ok_or_else(|| {
-            LimitExceeded.because("the plugin has too many folders and links to walk; remove those it does not need")
+            LimitExceeded.because(format!(
+                "the plugin has too many folders and links to walk; remove those it does not need, {}",
+                Limit::Files.or_raise()
+            ))
         })?;
         Ok(())
     }

@@ -103,3 +103,16 @@ async fn thousands_of_files_and_links_in_one_folder_fit_the_defaults() {
     }
     assert_eq!(read_folder(repo.root(), &SubPath::default(), &Limits::default()).unwrap().files.len(), 6000);
 }
+
+#[test]
+fn a_chain_of_links_and_twins_in_letter_case_may_reach_their_limits() {
+    let repo = Repo::with(&["Été", "éTÉ"]);
+    repo.link("one", "Été");
+    repo.link("two", "one");
+    let read = |link_depth, case_twins| {
+        read_folder(repo.root(), &SubPath::default(), &Limits { link_depth, case_twins, ..Limits::default() })
+    };
+    assert_eq!(read(2, 1).unwrap(), read(255, 9).unwrap());
+    fails(read(1, 1), LimitExceeded, "or raise `--limit link-depth`");
+    fails(read(2, 0), LimitExceeded, "`Été` and `éTÉ` differ only in letter case");
+}

@@ -6,6 +6,7 @@ use std::os::unix::net::UnixListener;
 
 use plugate_core::Gap::{BrokenLink, EscapingLink, Special, Submodule};
 use plugate_core::{Gap, Tree};
+use plugate_sources::ErrorKind::LimitExceeded;
 use plugate_sources::ErrorKind::{InvalidPlugin, RevisionUnavailable};
 use plugate_sources::{Error, Limits, Location, Origin, SubPath, read_folder};
 use tokio::time::Instant;
@@ -26,6 +27,10 @@ async fn from_both(repo: &Repo, path: &str) -> Result<Tree, Error> {
     let tree = from_git(repo, path).await;
     assert_eq!(tree, from_disk(repo, path));
     tree
+}
+
+fn with_strays(repo: &Repo, stray_links: usize) -> Result<Tree, Error> {
+    read_folder(repo.root(), &"kit".parse().unwrap(), &Limits { stray_links, ..Limits::default() })
 }
 
 fn gaps(tree: &Tree) -> Vec<(&str, Gap)> {
@@ -92,7 +97,7 @@ async fn links_inside_the_source_become_their_targets() {
 }
 
 #[tokio::test]
-async fn links_that_break_loop_or_escape_become_gaps() {
+async fn links_that_break_are_gaps_and_so_are_as_many_strays_as_are_allowed() {
     let repo = Repo::with(&["kit/a", "other/b"]);
     let back_in = format!("../../{}/kit/a", repo.root().file_name().unwrap().display());
     let links = [
@@ -102,14 +107,14 @@ async fn links_that_break_loop_or_escape_become_gaps() {
         ("here", ".".into(), BrokenLink),
         ("into-file", "a/".into(), BrokenLink),
         ("missing", "nowhere".into(), BrokenLink),
-        ("ping", "pong".into(), BrokenLink),
-        ("pong", "ping".into(), BrokenLink),
         ("up", "..".into(), BrokenLink),
     ];
     for (name, target, _) in &links {
         repo.link(&format!("kit/{name}"), target);
     }
-    let tree = from_both(&repo, "kit").await.unwrap();
+    fails(from_both(&repo, "kit").await, LimitExceeded, "`absolute` is a link out of the source");
+    fails(with_strays(&repo, 3), LimitExceeded, "or raise `--limit stray-links`");
+    let tree = with_strays(&repo, 4).unwrap();
     assert_eq!(paths(&tree), ["a"]);
     assert_eq!(gaps(&tree), links.map(|(name, _, gap)| (name, gap)));
 }
@@ -119,8 +124,17 @@ async fn folders_that_link_to_each_other_are_copied_once() {
     let repo = Repo::with(&["kit/a", "other/b"]);
     repo.link("kit/there", "../other");
     repo.link("other/back", "../kit");
-    let tree = from_both(&repo, "kit").await.unwrap();
+    fails(from_both(&repo, "kit").await, LimitExceeded, "`there/back` is a link to a folder that holds it");
+    let tree = with_strays(&repo, 1).unwrap();
     assert_eq!((paths(&tree), gaps(&tree)), (vec!["a", "there/b"], vec![("there/back", BrokenLink)]));
+}
+
+#[tokio::test]
+async fn a_loop_of_links_is_refused() {
+    let repo = Repo::with(&["kit/a"]);
+    repo.link("kit/ping", "pong");
+    repo.link("kit/pong", "ping");
+    fails(from_both(&repo, "kit").await, LimitExceeded, "`kit/ping` is part of a loop");
 }
 
 #[tokio::test]

@@ -29,15 +29,15 @@ fn a_lone_folder_is_the_root_unless_it_is_plugin_content() {
 
 #[test]
 fn links_are_resolved_inside_the_root_and_are_gaps_outside_it() {
-    let tree = open(tar(&[
+    let archive = tar(&[
         (Regular, "kit/a", "one"),
         (Link, "kit/hard", "./kit/a"),
         (Symlink, "kit/soft", "a"),
         (Symlink, "kit/out", "../kit/a"),
         (Symlink, "kit/absolute", "/a"),
         (Fifo, "kit/pipe", ""),
-    ]))
-    .unwrap();
+    ]);
+    let tree = unpack(&archive.into(), &Limits { stray_links: 2, ..Limits::default() }).unwrap();
     assert_eq!(paths(&tree), ["a", "hard", "soft"]);
     assert!(tree.files.values().all(|file| file.bytes() == "one"));
     assert_eq!(Vec::from_iter(tree.gaps.into_values()), [Gap::EscapingLink, Gap::EscapingLink, Gap::Special]);

@@ -8,8 +8,7 @@ mod word;
 
 use std::borrow::Cow;
 
-/// How deep substitutions, subshells and `${…}` may nest.
-const MAX_NESTING: usize = 32;
+use crate::limits::DEEPEST;
 
 /// The script is not valid shell, or nests too deep.
 #[derive(Debug)]
@@ -36,13 +35,17 @@ pub(super) struct Script {
     /// Every word but the reserved ones, whether or not it is part of a command.
     pub words: Vec<String>,
     documents: Vec<String>,
+    /// How deep its substitutions, subshells and `${…}` were seen to nest.
+    nesting: usize,
 }
 
 impl Script {
-    pub(super) fn parse(text: &str) -> Result<Self, Unreadable> {
+    /// The script, and how deep it nests, as far as it could be read.
+    pub(super) fn parse(text: &str) -> (Result<Self, Unreadable>, usize) {
         let mut script = Self::default();
-        Parser::new(text, 0, &mut script).list(grammar::End::Text)?;
-        Ok(script)
+        let read = Parser::new(text, 0, &mut script).list(grammar::End::Text);
+        let nesting = script.nesting;
+        (read.map(|()| script), nesting)
     }
 
     /// The standard input of the command at `index`, where the script writes it out.
@@ -115,7 +118,8 @@ impl<'a> Parser<'a> {
 
     /// Every recursion passes through here, which is what bounds the stack.
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Unreadable>) -> Result<(), Unreadable> {
-        if self.depth == MAX_NESTING {
+        self.script.nesting = self.script.nesting.max(self.depth + 1);
+        if self.depth == DEEPEST {
             return Err(Unreadable);
         }
         self.depth += 1;

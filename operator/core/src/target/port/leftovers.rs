@@ -96,6 +96,6 @@ fn is_loaded(path: &str, file: &File) -> bool {
 fn only_describes(policy: &File) -> bool {
     const BYTES: usize = 16 << 10;
     let text = str::from_utf8(policy.bytes()).ok().filter(|text| text.len() <= BYTES);
-    let fields = text.and_then(|text| yaml::strict::<Object>(text).ok());
+    let fields = text.and_then(|text| yaml::strict::<Object>(text, &crate::Limits::default()).ok());
     fields.is_some_and(|fields| fields.keys().all(|key| key == "interface" || key == "policy"))
 }

@@ -246,7 +246,7 @@ impl World {
 
     fn read(&self, tree: Tree) -> Arc<Reading> {
         let intent = self.intent();
-        Arc::new(Reading::of(tree, &intent.options, &intent.targets))
+        Arc::new(Reading::of(tree, &intent.options, &intent.targets, &Default::default()))
     }
 
     fn tree(&self, files: Files, given: &Pins) -> Tree {

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Context, ensure};
-use plugate_api::Pins;
 use plugate_core::text;
-use plugate_engine::{NamespacedName, yaml_scalar};
 use serde_json::{Value, json};
 use serde_saphyr::granit_parser::{ScalarStyle, StructureStyle};
 
-use super::{Node, Shape};
-use crate::installs;
+use crate::positions::{self, Node, Shape};
+use crate::{DEFAULT_NAMESPACE, NamespacedName, parse, scalar};
+
+type Pins = BTreeMap<String, String>;
 
 /// The fields of a spec to write. One that is `None` stays as it is.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Fields {
+pub struct Fields {
     pub reference: Option<String>,
     pub accepted: Option<String>,
     pub pins: Option<Pins>,
@@ -29,17 +29,17 @@ impl Fields {
 }
 
 /// `text` with the fields written. It fails unless parsing the result shows those changes and no other.
-pub(crate) fn edit(text: &str, changes: &BTreeMap<NamespacedName, Fields>) -> anyhow::Result<String> {
+pub fn edit(text: &str, changes: &BTreeMap<NamespacedName, Fields>) -> anyhow::Result<String> {
+    let mut expected = parse(text)?;
     let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
     let mut editor = Editor { text, newline: if is_crlf { "\r\n" } else { "\n" }, splices: Vec::new() };
-    for (install, node) in super::installs(text)? {
+    for (install, node) in positions::installs(text)? {
         if let Some(fields) = changes.get(&install) {
             editor.spec(&node, fields).with_context(|| format!("the spec of {install}"))?;
         }
     }
     let edited = editor.finish();
 
-    let mut expected = installs::parse(text)?;
     for object in &mut expected {
         let fields = name_of(object).and_then(|install| changes.get(&install));
         if let (Some(fields), Some(spec)) = (fields, object.get_mut("spec").and_then(Value::as_object_mut)) {
@@ -47,7 +47,7 @@ pub(crate) fn edit(text: &str, changes: &BTreeMap<NamespacedName, Fields>) -> an
             spec.extend(fields.pins.iter().map(|pins| ("pins".to_owned(), json!(pins))));
         }
     }
-    let got = edited.as_deref().and_then(|edited| installs::parse(edited).ok());
+    let got = edited.as_deref().and_then(|edited| parse(edited).ok());
     let is_proven = got.is_some_and(|got| without_empty_pins(got) == without_empty_pins(expected));
     edited
         .filter(|_| is_proven)
@@ -56,7 +56,7 @@ pub(crate) fn edit(text: &str, changes: &BTreeMap<NamespacedName, Fields>) -> an
 
 fn name_of(object: &Value) -> Option<NamespacedName> {
     let metadata = object.get("metadata").filter(|_| object["kind"] == "PluginInstall")?;
-    let namespace = metadata["namespace"].as_str().unwrap_or(installs::DEFAULT_NAMESPACE);
+    let namespace = metadata["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE);
     Some(NamespacedName { namespace: namespace.into(), name: metadata["name"].as_str()?.into() })
 }
 
@@ -88,7 +88,7 @@ impl Editor<'_> {
         let Some(pins) = &fields.pins else { return Ok(()) };
         let Some(entry @ (_, old)) = spec.entry("pins") else {
             let indent = format!("{}{}  ", self.newline, self.indent(neighbour.0));
-            let line = |(key, pin): (&String, &String)| format!("{indent}{}: {}", yaml_scalar(key), yaml_scalar(pin));
+            let line = |(key, pin): (&String, &String)| format!("{indent}{}: {}", scalar(key), scalar(pin));
             let is_flow = is_flow(spec) || pins.is_empty();
             let value = if is_flow { format!(" {}", flow(pins)) } else { pins.iter().map(line).collect() };
             self.insert(spec, neighbour, "pins", &value);
@@ -116,7 +116,7 @@ impl Editor<'_> {
 
     /// Gives `key` this value, in the quotes that it has, or else in a new entry behind `after`.
     fn set(&mut self, mapping: &Node, after: Entry, key: &str, value: &str) {
-        let fresh = if is_flow(mapping) { quoted(value) } else { yaml_scalar(value) };
+        let fresh = if is_flow(mapping) { quoted(value) } else { scalar(value) };
         let Some(entry @ (_, old)) = mapping.entry(key) else {
             return self.insert(mapping, after, key, &format!(" {fresh}"));
         };
@@ -144,7 +144,7 @@ impl Editor<'_> {
         // A file whose keys are quoted may be JSON, and must stay so.
         let is_quoted = matches!(above.shape, Shape::Scalar(_, ScalarStyle::DoubleQuoted { .. }));
         // Parsers differ on a bare colon between braces.
-        let key = if is_quoted || is_flow(mapping) && key.contains(':') { quoted(key) } else { yaml_scalar(key) };
+        let key = if is_quoted || is_flow(mapping) && key.contains(':') { quoted(key) } else { scalar(key) };
         let new_line = format!("{}{}", self.newline, self.indent(above));
         let (at, gap) = match is_flow(mapping) {
             false => (self.line_end(self.end(after)), new_line),

@@ -1,29 +1,23 @@
 //! Where each PluginInstall stands in a YAML text.
 
-mod edit;
-#[cfg(test)]
-mod tests;
-
 use std::ops::Range;
 
 use anyhow::Context;
-use plugate_engine::NamespacedName;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
-pub(crate) use self::edit::{Fields, edit};
-use crate::installs::DEFAULT_NAMESPACE;
+use crate::{DEFAULT_NAMESPACE, NamespacedName};
 
 const BOM: char = '\u{feff}';
 
-struct Node {
+pub(crate) struct Node {
     /// In bytes, without an anchor or a tag before it and without comments after it.
-    span: Range<usize>,
-    shape: Shape,
+    pub span: Range<usize>,
+    pub shape: Shape,
     /// Of a mapping, keys and values in turn.
     children: Vec<Node>,
 }
 
-enum Shape {
+pub(crate) enum Shape {
     Scalar(String, ScalarStyle),
     /// The value of a key with nothing after it. Its span means nothing.
     Empty,
@@ -34,23 +28,23 @@ enum Shape {
 }
 
 impl Node {
-    fn text(&self) -> Option<&str> {
+    pub fn text(&self) -> Option<&str> {
         match &self.shape {
             Shape::Scalar(text, _) | Shape::Alias(Some(text)) => Some(text),
             _ => None,
         }
     }
 
-    fn entries(&self) -> impl Iterator<Item = (&Node, &Node)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&Node, &Node)> {
         let children = if matches!(self.shape, Shape::Mapping(_)) { &self.children[..] } else { &[] };
         children.as_chunks().0.iter().map(|[key, value]| (key, value))
     }
 
-    fn entry(&self, name: &str) -> Option<(&Node, &Node)> {
+    pub fn entry(&self, name: &str) -> Option<(&Node, &Node)> {
         self.entries().find(|(key, _)| key.text() == Some(name))
     }
 
-    fn get(&self, name: &str) -> Option<&Node> {
+    pub fn get(&self, name: &str) -> Option<&Node> {
         self.entry(name).map(|(_, value)| value)
     }
 
@@ -63,7 +57,7 @@ impl Node {
 }
 
 /// The line of each install's `acceptInventory`, or else its first.
-pub(crate) fn lines(text: &str) -> anyhow::Result<Vec<(NamespacedName, usize)>> {
+pub fn lines(text: &str) -> anyhow::Result<Vec<(NamespacedName, usize)>> {
     let breaks: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line = |node: &Node| {
         let key = node.get("spec").and_then(|spec| spec.entry("acceptInventory")).map_or(node, |(key, _)| key);
@@ -72,7 +66,7 @@ pub(crate) fn lines(text: &str) -> anyhow::Result<Vec<(NamespacedName, usize)>> 
     Ok(installs(text)?.into_iter().map(|(install, node)| (install, line(&node))).collect())
 }
 
-fn installs(text: &str) -> anyhow::Result<Vec<(NamespacedName, Node)>> {
+pub(crate) fn installs(text: &str) -> anyhow::Result<Vec<(NamespacedName, Node)>> {
     let objects = documents(text)?.into_iter().flat_map(|document| {
         if document.get("items").is_none_or(|items| !matches!(items.shape, Shape::Sequence)) {
             return vec![document];
