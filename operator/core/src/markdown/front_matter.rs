@@ -52,7 +52,8 @@ pub fn parse(text: &str, limits: &Limits) -> Result<Parsed, Limit> {
         body = rest.trim_start_matches([' ', '\t', '\r']);
         body = body.strip_prefix('\n').unwrap_or(body);
         if !block.trim_end_matches([' ', '\t']).ends_with('\n')
-            && let Some((meant, _)) = split_loosely(text).filter(|(meant, _)| meant.len() > block.len())
+            && let Some((meant, _)) =
+                split_loosely(text).filter(|(meant, _)| meant.len() > block.replace("\r\n", "\n").len())
         {
             let meant = fields(&meant, &mut Vec::new(), limits)?.into_iter();
             parsed.markdown.front.extend(meant.filter(|(key, _)| TOOL_LIMITS.contains(&key.as_str())));
@@ -255,6 +256,8 @@ mod tests {
             assert_eq!(front(text)["tools"], "Read", "{text:?}");
         }
         assert_eq!(front("---\n{tools: [Read\n---\n")["tools"], json!([]));
+        let long = format!("---\n{}description: a --- b\ntools: Read\n---\n", "# c\n".repeat(30));
+        assert_eq!(front(&long.replace('\n', "\r\n"))["tools"], "Read");
     }
 
     #[test]
