@@ -12,6 +12,7 @@ mod files;
 mod gateway;
 mod hook_run;
 mod installs;
+mod limits;
 mod logging;
 mod operator;
 mod output;
@@ -25,7 +26,7 @@ mod search;
 mod storage;
 mod surroundings;
 mod sync;
-mod yaml;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -92,7 +93,7 @@ fn main() -> ExitCode {
         Ok(Exit::Error) => ExitCode::FAILURE,
         Err(error) => {
             output::error(&format!("{error:#}"));
-            ExitCode::FAILURE
+            if error.is::<usage::Usage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
 }

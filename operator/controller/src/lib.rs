@@ -138,7 +138,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         health: Health::new(config.watch_timeout),
         metrics: Metrics::default(),
         audit: Audit::default(),
-        engine: Engine::new(config.store, &base_url),
+        engine: Engine::new(config.store, &base_url).within(config.fetcher.limits),
         fetcher: config.fetcher,
         watches: Watches::default(),
         folders: config.folders,
@@ -180,7 +180,8 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         }
         Ok(())
     };
-    let probes = probes.map(|probes| probes.serve(server::probes::routes(&operator), operator.stop.clone()));
+    let serve = |listener: Listener, routes| listener.serve(routes, operator.engine.limits, operator.stop.clone());
+    let probes = probes.map(|probes| serve(probes, server::probes::routes(&operator)));
     let probes = async { OptionFuture::from(probes).await.transpose() };
-    tokio::try_join!(background, listener.serve(server::routes(&operator), operator.stop.clone()), probes).map(drop)
+    tokio::try_join!(background, serve(listener, server::routes(&operator)), probes).map(drop)
 }

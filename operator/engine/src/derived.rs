@@ -123,9 +123,9 @@ impl Engine {
         if installed.recipe != intent.recipe {
             return Err(Failure::new(Reason::InvalidSpec, "it cannot be read until its edited spec is installed"));
         }
-        let ((content, _, parts), options) = (choice(installed, parts)?, intent.options.clone());
+        let ((content, _, parts), options, limits) = (choice(installed, parts)?, intent.options.clone(), self.limits);
         let read = move |tree, store: &Store| {
-            let plugin = plugate_core::read(tree, &options)?;
+            let plugin = plugate_core::read(tree, &options, &limits)?;
             work(if let Some(parts) = parts { plugin.narrowed(&parts)? } else { plugin }, store)
         };
         match self.with_tree(content, read).await {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use moka::future::Cache;
 use plugate_api::{Artifact, Installed, Pins, Reason, Referral, Snapshot, Status};
-use plugate_core::{Digest, Target};
+use plugate_core::{Digest, Limits, Target};
 pub(crate) use plugate_sources::cache_use::once;
 use plugate_sources::{Location, Revision};
 use plugate_store::{Key, Store, Stored};
@@ -55,6 +55,7 @@ pub struct Engine {
     pub fetches: FetchTimes,
     /// Starts every artifact's URL.
     pub base_url: String,
+    pub limits: Limits,
     pub(crate) derived: Derived,
     pub(crate) popular: Popular,
     pub(crate) verdicts: Verdicts,
@@ -77,6 +78,7 @@ impl Engine {
             fetches: FetchTimes::default(),
             verdicts: Verdicts::default(),
             base_url: base_url.trim_end_matches('/').to_owned(),
+            limits: Limits::default(),
             contents: Cache::builder().name("trees").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             readings: Cache::builder()
                 .name("readings")
@@ -89,11 +91,15 @@ impl Engine {
         }
     }
 
+    pub fn within(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
     /// The status that the install should have. Dropping the future cancels nothing that others share.
     pub async fn reconcile(&self, job: Job<'_>) -> Status {
         let Job { intent, status, .. } = job;
         let now = Timestamp::now();
-        let mut facts = Facts { now, poll: job.poll || status.is_retrying(), ..Facts::default() };
+        let mut facts = Facts { now, poll: job.poll || status.is_retrying(), limits: self.limits, ..Facts::default() };
         if let Some(installed) = status.kept() {
             let tree = self.keep(installed.snapshot.content.map(Key::Tree)).await;
             let artifacts = self.keep(installed.artifacts.iter().map(|it| Key::Artifact(it.digest))).await;
@@ -198,8 +204,8 @@ impl Engine {
         if !self.keep([Key::Tree(content)]).await? {
             return Err(lost(content));
         }
-        let (options, targets) = (intent.options.clone(), intent.targets.clone());
-        let read = self.with_tree(content, move |tree, _| Ok(Arc::new(Reading::of(tree, &options, &targets))));
+        let (options, targets, limits) = (intent.options.clone(), intent.targets.clone(), self.limits);
+        let read = self.with_tree(content, move |tree, _| Ok(Arc::new(Reading::of(tree, &options, &targets, &limits))));
         once(&self.readings, (content, intent.recipe), read).await
     }
 
@@ -223,9 +229,9 @@ impl Engine {
         {
             self.artifacts.invalidate(&work).await;
         }
-        let (options, targets) = (intent.options.clone(), intent.targets.clone());
+        let (options, targets, limits) = (intent.options.clone(), intent.targets.clone(), self.limits);
         let pack = self.with_tree(content, move |tree, store| {
-            let plugin = plugate_core::read(tree, &options)?;
+            let plugin = plugate_core::read(tree, &options, &limits)?;
             targets
                 .into_iter()
                 .map(|target| Ok((target, store.put_artifact(&target.render(&plugin)?.files)?)))

@@ -2,6 +2,7 @@
 
 mod access;
 mod artifacts;
+mod connections;
 pub(crate) mod probes;
 mod refusal;
 mod sets;
@@ -21,6 +22,7 @@ use axum_server::tls_rustls::RustlsAcceptor;
 use axum_server::{Handle, Server};
 use futures::TryStreamExt;
 use hyper_util::rt::TokioTimer;
+use plugate_core::Limits;
 use tokio_util::sync::CancellationToken;
 
 use self::access::{Access, Token};
@@ -73,9 +75,10 @@ impl Listener {
         format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
     }
 
-    pub async fn serve(self, routes: Router, stop: CancellationToken) -> Result<(), Error> {
+    pub async fn serve(self, routes: Router, limits: Limits, stop: CancellationToken) -> Result<(), Error> {
         let (handle, routes) = (Handle::new(), routes.into_make_service());
-        let mut server = self.server.handle(handle.clone()).acceptor(axum_server::accept::NoDelayAcceptor);
+        let connections = connections::Connections::up_to(limits.connections);
+        let mut server = self.server.handle(handle.clone()).acceptor(connections).first_request_timeout(HEADER_TIMEOUT);
         server.http_builder().http1().timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
         let stopped = stop.clone().cancelled_owned();
         tokio::spawn(async move {
