@@ -2,7 +2,6 @@
 # Set PLUGATE to run a binary of your own in the place of a fresh build.
 
 PYTHON ?= python3
-PLUGINS ?= plugins
 # Each has an API server of its own.
 WORKERS ?= 3
 CARGO_TARGET_DIR ?= target
@@ -13,7 +12,7 @@ python := PYTHONPATH=tests $(PYTHON)
 tool := $(python) -m harness.tools
 python_sources := tests examples
 
-.PHONY: help build release demo playground test unit e2e browser screenshot marketplace sync-benchmark lint lint-rust lint-scripts crds
+.PHONY: help build release demo playground test unit e2e browser screenshot bench lint lint-rust lint-scripts crds
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -39,17 +38,8 @@ screenshot: build ## Write docs/console.png anew; needs the same, and pngquant
 	@PLUGATE="$(debug)" $(python) -m scenarios.screenshot
 	pngquant --nofs --force --ext .png 128 docs/console.png
 
-marketplace: release ## Time every plugin of a local repository: REPO=path [PLUGINS=plugins]
-	@PLUGATE="$(release)" $(python) -m scenarios.marketplace "$(REPO)" "$(PLUGINS)"
-
-ifneq ($(filter marketplace sync-benchmark,$(MAKECMDGOALS)),)
-ifndef REPO
-$(error name a bare repository or a checkout: make $(MAKECMDGOALS) REPO=path)
-endif
-endif
-
-sync-benchmark: release ## Time a cold sync beside claude plugin install and apm install: REPO=path
-	@PLUGATE="$(release)" $(python) -m scenarios.sync_benchmark "$(REPO)"
+bench: release ## Measure speed and scale: REPO=path [FLUX=path FLUX_CRDS=path] [ARGS='cold scale']
+	@PLUGATE="$(release)" $(python) -m bench --repository="$(REPO)" --flux="$(FLUX)" --flux-crds="$(FLUX_CRDS)" $(ARGS)
 
 lint: lint-rust lint-scripts ## Check formatting, lints and types
 

@@ -1,4 +1,4 @@
-"""The demo, the playground and the marketplace run, each on a cluster of its own."""
+"""The demo and the playground, each on a cluster of its own."""
 
 from __future__ import annotations
 
@@ -12,8 +12,7 @@ from pathlib import Path
 
 from harness.cluster import Cluster
 from harness.commands import run
-from harness.files import GUARD, prompts_only, review_kit, under
-from harness.git_server import GitServer
+from harness.files import GUARD
 from harness.paths import ROOT
 
 ENV = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
@@ -28,16 +27,6 @@ def test_the_demo_shows_both_refusals_and_the_accepted_hook_served_throughout() 
     ]
     assert re.findall(r"token: +(\d+)", shown) == ["401", "200", "200"]
     assert shown.count(f"with the accepted {GUARD}") == 2
-
-
-def test_the_marketplace_run_reports_one_fetch_and_matching_digests(git: GitServer) -> None:
-    files = {**under("plugins/Review_Kit", review_kit()), **under("plugins/b", prompts_only())}
-    repository = git.repository("marketplace", files)
-    command = (sys.executable, "-m", "scenarios.marketplace", repository.path, "plugins")
-    shown = run(*command, env=ENV).stdout
-    rows = re.findall(r"2 (refused|Ready) .* fetches: (\d+)", shown)
-    assert rows == [("refused", "1"), ("Ready", "0")] * 2
-    assert "2 of 2 digests" in shown
 
 
 def test_the_playgrounds_commands_work_as_printed_and_ctrl_c_removes_it(cluster: Cluster) -> None:

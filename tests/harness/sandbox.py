@@ -58,6 +58,11 @@ class Sandbox:
         self._processes.append(process)
         return process
 
+    def pids(self, *names: str) -> list[int]:
+        """Of the running programs that have one of these names."""
+        running = (it for it in self._processes if it.exit_code() is None)
+        return [it._child.pid for it in running if it._name in names]
+
     def kill_all(self) -> None:
         while self._processes:
             self._processes.pop().stop(signal.SIGKILL)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.api import Json
+from bench.inputs import entries
 from harness.cli import cli_json
 from harness.commands import run
 from harness.files import (
@@ -23,7 +24,6 @@ from harness.tenant import Tenant
 from harness.upstream.archives import digest_of, zipped
 from harness.upstream.verdaccio import Verdaccio
 from harness.upstream.web_server import WebServer
-from scenarios.marketplace import plugin_specs
 from sources.support import (
     REFUSED,
     allow,
@@ -166,11 +166,13 @@ def test_an_entry_names_and_declares_a_plugin_whose_files_link_to_a_sibling(
     assert digest_in(cli_json("preview", tmp_path, "--plugin", "bare")) == state.installed.digest
 
 
-def test_the_marketplace_run_goes_by_the_names_of_local_entries(site: WebServer) -> None:
+def test_the_benchmark_goes_by_the_names_of_local_entries(site: WebServer) -> None:
     listing = marketplace(
         {"name": "Review_Kit", "source": "./anywhere/kit"},
         {"name": "remote", "source": {"source": "url", "url": f"{site.url}/remote.git"}},
     )
     market = site.repository("market", {**listing, **under("plugins/unlisted", prompts_only())})
     source = {"git": market.url, "plugin": "Review_Kit"}
-    assert plugin_specs(market, "plugins") == {"review-kit": {"source": source, "ref": "main"}}
+    (install,) = (plugin.install("team") for plugin in entries(market))
+    assert install["metadata"]["name"] == "review-kit"
+    assert install["spec"] == {"source": source, "ref": "main"}
