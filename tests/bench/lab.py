@@ -83,10 +83,10 @@ class Peer:
 class Site:
     """A cluster for one run."""
 
-    def __init__(self, cluster: Cluster, cleanup: ExitStack) -> None:
+    def __init__(self, cluster: Cluster, cleanup: ExitStack, namespaces: set[str]) -> None:
         self.cluster, self.api, self.sandbox = cluster, cluster.api, cluster.sandbox
         self._cleanup = cleanup
-        self._namespaces: set[str] = set()
+        self._namespaces = namespaces
 
     def create(self, objects: Sequence[Json], kind: Kind = INSTALLS) -> None:
         """Their namespaces too."""
@@ -126,6 +126,8 @@ class Lab:
         self.marketplace = self.git.copy_of(source)
         self.allowed = [f"--allow-host={it.host}" for it in (self.git, self.hanging)]
         self._cluster = cluster
+        # Of that cluster. With no controller to empty it, a namespace cannot be deleted.
+        self._namespaces: set[str] = set()
         self._prefix = uuid.uuid4().hex[:4]
 
     def _forge(self) -> Forge:
@@ -164,13 +166,11 @@ class Lab:
     @contextmanager
     def site(self) -> Iterator[Site]:
         with ExitStack() as cleanup:
-            site = Site(self._cluster or Cluster(cleanup.enter_context(open_sandbox())), cleanup)
             if self._cluster:
-                # With no controller to empty it, a namespace cannot be deleted.
-                listed = site.api.get("/api/v1/namespaces")["items"]
-                names = (it["metadata"]["name"] for it in listed)
-                site._namespaces = {it for it in names if it.startswith(self.tenant(""))}
+                site = Site(self._cluster, cleanup, self._namespaces)
                 cleanup.callback(site.delete_installs)
+            else:
+                site = Site(Cluster(cleanup.enter_context(open_sandbox())), cleanup, set())
             yield site
 
     def median(self, work: Callable[[], object]) -> float:

@@ -135,9 +135,9 @@ def floor(lab: Lab, site: Site, objects: Sequence[Json], written: dict[Key, Json
     return measure(lab, site, INSTALLS, written, lambda: fleet.send_all(api, writes))
 
 
-def beside_the_floor(lab: Lab, objects: Sequence[Json]) -> tuple[Run, Run]:
+def beside_the_floor(lab: Lab, objects: Sequence[Json], runs: int) -> tuple[Run, Run]:
     ours, floors = [], []
-    for _ in range(lab.sizes.runs):
+    for _ in range(runs):
         with lab.site() as site:
             ours.append(Operator(lab, site).install(objects))
             written = statuses(site)

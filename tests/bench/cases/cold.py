@@ -14,7 +14,7 @@ TRIED = 10
 def measure(lab: Lab, report: Report) -> None:
     tenants, plugins = lab.sizes.tenants, lab.plugins
     count = tenants * len(plugins)
-    by_branch, floor = beside_the_floor(lab, lab.in_tenants(tenants))
+    by_branch, floor = beside_the_floor(lab, lab.in_tenants(tenants), lab.sizes.runs)
     pinned = lab.in_tenants(tenants, ref=plugins[0].commit)
     by_commit = median(by_plugate(lab, pinned) for _ in range(lab.sizes.runs))
     ours = {"by branch": by_branch, "by commit": by_commit}

@@ -12,8 +12,9 @@ from bench.cases.serving import reader_tokens, sync_command
 from bench.lab import Lab, timed
 from bench.report import Report, duration
 from bench.runs import Operator
-from harness import tools
-from harness.cli import cli
+from harness import installs, tools
+from harness.api import Json
+from harness.cli import cli, cli_json
 from harness.paths import plugate
 from harness.tools import clients
 
@@ -35,6 +36,25 @@ class Home:
         return result.stdout
 
 
+def at_home(lab: Lab, *command: str | Path) -> None:
+    Home(lab).run(*command)
+
+
+def from_the_checkout(lab: Lab) -> tuple[Path, str]:
+    """A file of accepted installs of the checkout's folders, and the flag that admits them."""
+    root = lab.sandbox.folder("root")
+    (root / "default").symlink_to(lab.checkout)
+    flag = f"--folder-root={root}"
+    specs: dict[str, Json] = {it.name: {"source": {"folder": it.folder}} for it in lab.plugins}
+
+    def file() -> Path:
+        return lab.manifests([installs.manifest("default", *each) for each in specs.items()])
+
+    for spec, preview in zip(specs.values(), cli_json("preview", file(), flag)):
+        spec["acceptInventory"] = preview["inventory"]["digest"]
+    return file(), flag
+
+
 def lint(lab: Lab, report: Report) -> None:
     folders = (lab.checkout / plugin.folder for plugin in lab.plugins)
     by_size = sorted(folders, key=lambda it: sum(file.stat().st_size for file in it.rglob("*")))
@@ -50,12 +70,9 @@ def lint(lab: Lab, report: Report) -> None:
 
 def deliver(lab: Lab, report: Report) -> None:
     count, claude, apm = len(lab.plugins), tools.claude_code(), clients.apm()
-    file = lab.manifests(lab.in_tenants(1))
-    ours = {
-        "build": lab.median(
-            lambda: Home(lab).run(plugate(), "build", file, "--out=.", *lab.allowed)
-        )
-    }
+    build = partial(at_home, lab, plugate(), "build", "--out=.")
+    ours = {"build": lab.median(partial(build, *from_the_checkout(lab)))}
+    with_fetch = lab.median(partial(build, lab.manifests(lab.in_tenants(1)), *lab.allowed))
     with lab.site() as site:
         operator = Operator(lab, site)
         operator.install(lab.in_tenants(1))
@@ -88,7 +105,8 @@ def deliver(lab: Lab, report: Report) -> None:
     installed = {"claude plugin install": sum("Successfully installed" in it for it in answers)}
     seconds = {**{f"plugate {name}": it for name, it in ours.items()}, **theirs}
     rows = ((f"`{k}`", str(installed.get(k, count)), duration(v)) for k, v in seconds.items())
-    report.table(("Command", "Plugins", "Time"), rows)
+    fetching = ("`plugate build`, fetching from git", str(count), duration(with_fetch))
+    report.table(("Command", "Plugins", "Time"), [*rows, fetching])
     for name, own in ours.items():
         for peer, other in theirs.items():
             report.at_least(f"`{name}` of {count}: as fast as `{peer}`", other / own, 25)

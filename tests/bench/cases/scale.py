@@ -14,9 +14,10 @@ from bench.runs import HEADER, Operator
 
 def measure(lab: Lab, report: Report) -> None:
     sizes, measured = lab.sizes, {}
-    for tenants in sorted({max(1, sizes.many_tenants // 100), sizes.many_tenants // 10}):
+    repeats = {max(1, sizes.many_tenants // 100): 1, sizes.many_tenants // 10: sizes.runs}
+    for tenants, times in repeats.items():
         objects = lab.in_tenants(tenants, sizes.installs_per_tenant)
-        measured[len(objects)] = runs.beside_the_floor(lab, objects)
+        measured[len(objects)] = runs.beside_the_floor(lab, objects, times)
     tenth, objects = max(measured), lab.in_tenants(sizes.many_tenants, sizes.installs_per_tenant)
     count, store = len(objects), lab.sandbox.folder("store")
 

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import inputs
-from bench.cases.commands import Home
+from bench.cases.commands import at_home
 from bench.cases.serving import reader_tokens, sync_command
 from bench.inputs import Plugin, generated
 from bench.lab import Lab, Site
@@ -94,7 +94,7 @@ def commands(lab: Lab, site: Site, name: str, units: int, files: Files, folder: 
     digest = cli_json("preview", folder)["inventory"]["digest"]
     for target in TARGETS:
         options = (f"--target={target}", f"--accept-inventory={digest}", "--out=.")
-        yield f"`build` for {target}", partial(_at_home, lab, plugate(), "build", folder, *options)
+        yield f"`build` for {target}", partial(at_home, lab, plugate(), "build", folder, *options)
     yield "`lint`", partial(cli, "lint", folder)
 
     repository = lab.git.repository(name)
@@ -129,7 +129,7 @@ def commands(lab: Lab, site: Site, name: str, units: int, files: Files, folder: 
     operator, tenant = Operator(lab, site), lab.tenant(name)
     operator.install([after.install(tenant)])
     (token,) = reader_tokens(site, tenant, 1)
-    yield "`sync`", partial(_at_home, lab, *sync_command(site, operator, tenant, token))
+    yield "`sync`", partial(at_home, lab, *sync_command(site, operator, tenant, token))
     operator.stop()
 
 
@@ -137,10 +137,6 @@ def _edited(files: Files) -> Files:
     for path in [it for it in files if it.endswith(("SKILL.md", ".sh"))]:
         files = appended(files, path, "# More.\n")
     return files
-
-
-def _at_home(lab: Lab, *command: str | Path) -> None:
-    Home(lab).run(*command)
 
 
 def measure(lab: Lab, report: Report) -> None:
