@@ -99,7 +99,7 @@ def one_change(lab: Lab, report: Report) -> None:
 
     what = f"A commit that changes 1 of {len(plugins)} plugins, in {len(tenants)} tenants"
     report.count(f"{what}: fetches", fetches, 1)
-    report.count(f"{what}: plugins read", log.count("read a plugin"), 1)
-    report.count(f"{what}: plugins converted", log.count("converted a plugin"), 1)
+    report.count(f"{what}: plugins read", log.count("reading a plugin"), 1)
+    report.count(f"{what}: plugins converted", log.count("converting a plugin"), 1)
     # The offer and the installation, each perhaps after a note that it is under way.
     report.count(f"{what}: status writes", writes, 2 * len(tenants), 3 * len(tenants))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness.api import Json
 from bench.inputs import entries
+from harness.api import Json
 from harness.cli import cli_json
 from harness.commands import run
 from harness.files import (
