@@ -1,4 +1,4 @@
-# Needs Rust, git, make and Python 3.9 or later. Other tools are fetched into .tools/ when absent.
+# Needs Rust, git, make and Python 3.15. Other tools are fetched into .tools/ when absent.
 # Set PLUGATE to run a binary of your own in the place of a fresh build.
 
 PYTHON ?= python3

@@ -5,8 +5,6 @@ For each plugin below the folders: plugate reads it; its parts are the ones that
 claude-code artifact validates with the same parts. Exits 1 on any difference.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

@@ -14,11 +14,12 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     container:
-      # The Dockerfile's builder. Privileged, because the tests make user and mount namespaces.
-      image: rust:1.95-bookworm
+      # Privileged, because the tests make user and mount namespaces.
+      image: python:3.15-bookworm
       options: --privileged
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      - run: curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain 1.100
       - run: .ci/run

@@ -1,7 +1,5 @@
 """Measure plugate's speed and scale. docs/performance.md describes each case."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 import time

@@ -1,7 +1,5 @@
 """Time against installs as an SVG, both axes logarithmic."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

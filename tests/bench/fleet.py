@@ -4,8 +4,6 @@ The measured programs share the cores with this one, so it keeps its connections
 before the clock starts, and parses no JSON while it runs.
 """
 
-from __future__ import annotations
-
 import http.client
 import json
 import re

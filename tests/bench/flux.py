@@ -1,7 +1,5 @@
 """The peer: Flux's source-controller, with one GitRepository for each install."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import Enum
 

@@ -1,7 +1,5 @@
 """What is installed: a marketplace's plugins as objects, and generated plugins of any size."""
 
-from __future__ import annotations
-
 import json
 import random
 import re
@@ -57,7 +55,9 @@ def _object_name(name: str) -> str:
 
 def accepted(plugins: Sequence[Plugin], previews: Sequence[Json]) -> list[Plugin]:
     digests = (preview["inventory"]["digest"] for preview in previews)
-    return [replace(plugin, inventory=digest) for plugin, digest in zip(plugins, digests)]
+    return [
+        replace(plugin, inventory=digest) for plugin, digest in zip(plugins, digests, strict=True)
+    ]
 
 
 def write_yaml(path: Path, documents: Sequence[Json]) -> Path:

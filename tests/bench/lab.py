@@ -1,7 +1,5 @@
 """What the cases share: the sizes, the marketplace, git's servers and a way to get a cluster."""
 
-from __future__ import annotations
-
 import json
 import signal
 import statistics

@@ -1,7 +1,5 @@
 """What a case measured, and how that is written as Markdown."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence

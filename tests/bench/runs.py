@@ -1,7 +1,5 @@
 """Bringing objects that are already stored to Ready: by plugate, by Flux, or by a bare client."""
 
-from __future__ import annotations
-
 import os
 import signal
 import time
@@ -63,7 +61,7 @@ def measure(
         before, started = others(), time.monotonic()
         pid = start()
         ended = watch.until_ready(keys)
-        api, git, harness = (after - it for after, it in zip(others(), before))
+        api, git, harness = (after - it for after, it in zip(others(), before, strict=True))
         own, peak = (usage.cpu_seconds([pid]), usage.peak_bytes(pid)) if pid else (0.0, 0)
     # Flux takes longer to start than plugate does, and is not charged for that.
     if kind != INSTALLS:

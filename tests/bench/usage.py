@@ -1,7 +1,5 @@
 """The processor time and memory of processes, from Linux's /proc."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable

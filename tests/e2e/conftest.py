@@ -1,7 +1,5 @@
 """One API server for the run; a new operator, store, git server and namespace for each test."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """`plugate accept` writes an acceptance, and nothing else."""
 
-from __future__ import annotations
-
 import json
 import os
 import pty

@@ -1,7 +1,5 @@
 """Who may download an artifact."""
 
-from __future__ import annotations
-
 from harness import web
 from harness.cluster import Cluster
 from harness.files import changed_hook, review_kit

@@ -1,7 +1,5 @@
 """Bad input names its cause, leaves what is accepted served, and holds up no other install."""
 
-from __future__ import annotations
-
 import os
 
 import pytest

@@ -1,7 +1,5 @@
 """Hostile sources are refused by name under a cap on memory, and each limit can be set."""
 
-from __future__ import annotations
-
 import json
 import socket
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Files as Windows and editors save them give the same result, or a message with the cause."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -94,7 +92,7 @@ def test_tabs_may_indent_json(tmp_path: Path) -> None:
 
 @encoded
 def test_utf_16_in_a_plugin_is_named(encoding: str, tmp_path: Path) -> None:
-    for path, code in zip(WRITTEN, (1, 3, 0, 1, 1, 0, 0)):
+    for path, code in zip(WRITTEN, (1, 3, 0, 1, 1, 0, 0), strict=True):
         said = lint(tmp_path, resaved(lambda text: text.encode(encoding), path), code)
         assert path in said
         assert "save it as UTF-8" in said

@@ -1,7 +1,5 @@
 """Every case of `make bench`, at a tiny size. Its counts are held, and none of its times."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from xml.etree import ElementTree
 

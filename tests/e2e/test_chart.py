@@ -1,7 +1,5 @@
 """The chart on a cluster of its own. Its pods run in the image's root, as their manifests say."""
 
-from __future__ import annotations
-
 import base64
 import json
 import re

@@ -1,7 +1,5 @@
 """What the chart renders, and which values it refuses, with no cluster."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

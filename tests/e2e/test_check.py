@@ -1,7 +1,5 @@
 """`plugate check` gives the operator's verdict, and shows what a change brings."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """examples/ci: the workflows' shell steps with a stand-in for `gh`, and Renovate's pattern."""
 
-from __future__ import annotations
-
 import json
 import re
 import textwrap

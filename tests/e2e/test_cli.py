@@ -1,7 +1,5 @@
 """`preview`, `lint` and `build` need no cluster, and agree with the operator."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pytest

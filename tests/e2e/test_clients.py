@@ -1,7 +1,5 @@
 """From `kubectl apply` through `plugate sync` to the real Claude Code, Codex and Hermes."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

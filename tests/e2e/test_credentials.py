@@ -1,7 +1,5 @@
 """Private repositories, private CAs, and keeping tenants apart."""
 
-from __future__ import annotations
-
 import json
 
 import pytest

@@ -1,7 +1,5 @@
 """Several replicas of one shard: all serve, and one writes."""
 
-from __future__ import annotations
-
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Everything in examples/ works as it is written."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

@@ -1,7 +1,5 @@
 """What is shared among many installs gives each of them its own answer."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from harness import installs, policies

@@ -1,7 +1,5 @@
 """`plugate gateway` on a folder of `plugate build`, with no cluster."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from email.message import Message

@@ -1,7 +1,5 @@
 """examples/flux and examples/argocd, on the API server. Neither tool itself runs here."""
 
-from __future__ import annotations
-
 import fnmatch
 import json
 from pathlib import Path

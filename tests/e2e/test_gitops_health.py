@@ -1,7 +1,5 @@
 """What Flux and Argo CD make of each status that the operator really writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack
 from copy import deepcopy

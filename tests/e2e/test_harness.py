@@ -1,7 +1,5 @@
 """The parts of the harness whose failure would make other tests pass, or leave a mess."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

@@ -1,7 +1,5 @@
 """`plugate hook-run`, on plugins that the tests write."""
 
-from __future__ import annotations
-
 import json
 import signal
 import subprocess

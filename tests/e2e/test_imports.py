@@ -1,7 +1,5 @@
 """What a person is told of an imported plugin, and what asks for a new acceptance."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """plugate's answers, held against programs that share no code with it."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

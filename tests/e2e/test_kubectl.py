@@ -1,7 +1,5 @@
 """The resource as kubectl shows and checks it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """`kubectl plugate`, its completion, and the preview of an install in a cluster."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path

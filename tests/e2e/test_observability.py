@@ -1,7 +1,5 @@
 """Metrics, the alerts and dashboard that rest on them, the audit log, and the health checks."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

@@ -1,7 +1,5 @@
 """The image, as far as it can be tried without a container engine, and the release's files."""
 
-from __future__ import annotations
-
 import re
 import tarfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """examples/pod, applied to the API server. There is no kubelet, so the test runs its arguments."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import signal

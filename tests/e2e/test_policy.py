@@ -1,7 +1,5 @@
 """Each rule of a PluginPolicy, in the operator and in `plugate build`."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import zipfile

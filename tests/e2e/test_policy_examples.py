@@ -1,7 +1,5 @@
 """examples/policy works as it is written. test_policy_revocation.py applies revoke.yaml."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import pytest

@@ -1,7 +1,5 @@
 """How fast a PluginPolicy takes a plugin away, and what it must leave alone."""
 
-from __future__ import annotations
-
 import shutil
 import signal
 import time

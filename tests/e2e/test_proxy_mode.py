@@ -1,7 +1,5 @@
 """A PluginSet's MCP mode and `guardedServers`, from the API server to the real clients."""
 
-from __future__ import annotations
-
 import hmac
 import json
 import re

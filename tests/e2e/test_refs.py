@@ -1,7 +1,5 @@
 """Each form of `ref`, and `source.path`."""
 
-from __future__ import annotations
-
 import pytest
 
 from harness.files import prompts_only, review_kit, under

@@ -1,7 +1,5 @@
 """The demo and the playground, each on a cluster of its own."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """A set as a marketplace URL."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import json

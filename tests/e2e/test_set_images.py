@@ -1,7 +1,5 @@
 """A set as an OCI image in a real registry."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from harness.api import Json

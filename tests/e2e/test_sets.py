@@ -1,7 +1,5 @@
 """PluginSets: picking, importing, parts, and the serving law wherever an install is imported."""
 
-from __future__ import annotations
-
 import http.client
 import json
 from contextlib import closing

@@ -1,7 +1,5 @@
 """Dividing the work: by label, and by namespace."""
 
-from __future__ import annotations
-
 import json
 
 import pytest

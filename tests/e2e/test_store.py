@@ -1,7 +1,5 @@
 """The store in a bucket, on MinIO, and the sweep."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

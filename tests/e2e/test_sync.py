@@ -1,7 +1,5 @@
 """What `plugate sync` promises, against a server that fails and lies when asked to."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """On Orchestrator Zero a tool ID belongs to one plugin of a tenant."""
 
-from __future__ import annotations
-
 from harness.installs import Install
 from harness.operator_process import Operator
 from harness.repository import Repository

@@ -1,7 +1,5 @@
 """The tutorial of docs/review.md, with its commands taken from the page."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,9 +1,7 @@
 """An artifact is served only while its inventory is the accepted one."""
 
-from __future__ import annotations
-
 import json
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -111,7 +109,7 @@ def test_the_old_version_is_served_while_the_newly_accepted_one_is_fetched(
         waiting = accepted.edit(ref=ref, acceptInventory=digest).becomes("Progressing")
         assert tenant.request(before).code == 200
         deadline = datetime.fromisoformat(waiting.installed["servedUntil"][:19] + "+00:00")
-        assert timedelta(0) < deadline - datetime.now(timezone.utc) <= timedelta(minutes=5)
+        assert timedelta(0) < deadline - datetime.now(UTC) <= timedelta(minutes=5)
 
     after = accepted.expect("Installed")
     assert "servedUntil" not in after.installed.fields
@@ -134,7 +132,7 @@ def test_the_old_version_goes_at_once_when_the_newly_accepted_one_is_refused(
 def shorten_the_grace(operator: Operator, tenant: Tenant) -> None:
     """The deadline is kept in status, so bringing it forward there stands in for five minutes."""
     operator.stop()
-    soon = (datetime.now(timezone.utc) + timedelta(seconds=2)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    soon = (datetime.now(UTC) + timedelta(seconds=2)).strftime("%Y-%m-%dT%H:%M:%SZ")
     patch = json.dumps({"status": {"installed": {"servedUntil": soon}}})
     tenant.kubectl(
         "patch", "plugininstall/kit", "--subresource=status", "--type=merge", "-p", patch

@@ -1,7 +1,5 @@
 """The checked-in files that follow from others. `make crds` writes them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Manifests for those who use no Helm, rendered from the chart."""
 
-from __future__ import annotations
-
 import re
 
 from harness.api import Json

@@ -1,7 +1,5 @@
 """docs/reference.md: every field of the CRDs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The Kubernetes API without kubectl, whose start-up would be most of a test's time."""
 
-from __future__ import annotations
-
 import json
 import ssl
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What Argo CD does with the scripts in its ConfigMap, in a real Lua 5.1."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,5 +71,5 @@ def _mended(value: Any, old: Any) -> Any:
     if isinstance(value, dict) and isinstance(old, dict):
         return {key: _mended(member, old.get(key)) for key, member in value.items()}
     if isinstance(value, list) and isinstance(old, list):
-        return [*map(_mended, value, old), *value[len(old) :]]
+        return [*map(_mended, value, old, strict=False), *value[len(old) :]]
     return {} if (value, old) == ([], {}) else value

@@ -1,7 +1,5 @@
 """A way to the test's API server that can go silent without closing a connection."""
 
-from __future__ import annotations
-
 import json
 import select
 import socket

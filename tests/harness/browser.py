@@ -1,7 +1,5 @@
 """Headless Chromium, driven by plain WebDriver."""
 
-from __future__ import annotations
-
 import base64
 import json
 import os

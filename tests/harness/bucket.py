@@ -1,7 +1,5 @@
 """MinIO on loopback, behind a relay that records requests and can be cut."""
 
-from __future__ import annotations
-
 import re
 import secrets
 from contextlib import ExitStack

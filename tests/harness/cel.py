@@ -1,7 +1,5 @@
 """A Flux health check's CEL, evaluated by the API server, which has the same CEL library."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """A throwaway certificate authority, and its certificate for loopback."""
 
-from __future__ import annotations
-
 import ssl
 from pathlib import Path
 

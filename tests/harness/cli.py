@@ -1,7 +1,5 @@
 """The `plugate` commands that need no cluster."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """etcd and kube-apiserver on loopback, with RBAC on and plugate's CRD installed."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets

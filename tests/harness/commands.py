@@ -1,7 +1,5 @@
 """Running a command to its end."""
 
-from __future__ import annotations
-
 import shlex
 import subprocess
 from collections.abc import Mapping

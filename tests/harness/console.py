@@ -1,7 +1,5 @@
 """`plugate console`, and requests to it as its page makes them."""
 
-from __future__ import annotations
-
 import http.client
 import json
 import re

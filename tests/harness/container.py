@@ -1,7 +1,5 @@
 """A root that holds only what the Dockerfile's image does, entered with bubblewrap."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

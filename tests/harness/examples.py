@@ -1,7 +1,5 @@
 """The files of examples/kubectl, pointed at a git server of our own."""
 
-from __future__ import annotations
-
 import re
 
 from harness.paths import EXAMPLES

@@ -1,7 +1,5 @@
 """A plugin's files in memory, and the edits that tests make to the example plugin."""
 
-from __future__ import annotations
-
 import io
 import json
 import tarfile

@@ -1,7 +1,5 @@
 """examples/flux as a team's checkout, with its repositories on a git server of our own."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from harness.files import prompts_only, read_folder, review_kit, text_file, write_folder

@@ -1,7 +1,5 @@
 """`plugate gateway` as a process, and a folder of `plugate build` for it."""
 
-from __future__ import annotations
-
 import json
 import re
 import signal

@@ -1,7 +1,5 @@
 """`git http-backend` on loopback, which records its requests and misbehaves when asked."""
 
-from __future__ import annotations
-
 import base64
 import gzip
 import re

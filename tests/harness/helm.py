@@ -1,7 +1,5 @@
 """Helm, and reading what it renders."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 from pathlib import Path

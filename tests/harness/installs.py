@@ -1,7 +1,5 @@
 """Editing a PluginInstall, and waiting for the operator's answer."""
 
-from __future__ import annotations
-
 import json
 import uuid
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The common part of the small HTTP servers that stand in for others."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Mapping
 from contextlib import suppress

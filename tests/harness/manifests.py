@@ -1,7 +1,5 @@
 """YAML as Kubernetes reads it, with kubectl for a parser."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """A small MCP client over Streamable HTTP, with a session or, as since 2026-07-28, without."""
 
-from __future__ import annotations
-
 import http.client
 import itertools
 import json

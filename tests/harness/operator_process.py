@@ -1,7 +1,5 @@
 """`plugate operator`, with only the rights of examples/kubectl/rbac.yaml."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """What a kubelet would do with the operator's Deployment, as none runs here."""
 
-from __future__ import annotations
-
 import base64
 import signal
 import ssl

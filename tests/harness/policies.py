@@ -1,7 +1,5 @@
 """A PluginPolicy, and waiting for its verdict on an install."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A relay in front of a loopback HTTP server, which records requests and fails when asked."""
 
-from __future__ import annotations
-
 import re
 import select
 import socket

@@ -1,7 +1,5 @@
 """A Helm release of the chart on a cluster."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Operators that share one store, as their metrics and JSON logs show them."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A bare git repository that tests write history to."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import uuid

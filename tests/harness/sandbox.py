@@ -1,7 +1,5 @@
 """A run's scratch folder and processes, none of which outlives it."""
 
-from __future__ import annotations
-
 import os
 import random
 import signal

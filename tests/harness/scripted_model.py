@@ -1,7 +1,5 @@
 """A model on loopback that asks for one shell command or tool call, and then ends its turn."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from email.message import Message

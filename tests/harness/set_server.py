@@ -1,7 +1,5 @@
 """A stand-in for the operator's set server, which can send what the operator never would."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import io

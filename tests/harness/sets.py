@@ -1,7 +1,5 @@
 """A PluginSet, as its status reports it and as the server delivers it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The servers of one test or demo, on a cluster that may have served others before."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -1,7 +1,5 @@
 """A PluginInstall as it was at one moment."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What must hold of every version of an install or a set: kstatus's rules, then plugate's own."""
 
-from __future__ import annotations
-
 import json
 import unicodedata
 from collections.abc import Iterable, Iterator

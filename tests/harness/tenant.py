@@ -1,7 +1,5 @@
 """A namespace, with the reader account of examples/kubectl/reader.yaml."""
 
-from __future__ import annotations
-
 import hashlib
 from functools import cached_property
 from pathlib import Path

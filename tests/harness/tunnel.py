@@ -1,7 +1,5 @@
 """A proxy that takes every CONNECT to one loopback port, for clients that refuse loopback names."""
 
-from __future__ import annotations
-
 import select
 import socket
 import threading

@@ -3,8 +3,6 @@
 Its tools are the keys of the JSON file in its first argument, and their descriptions the values.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

@@ -1,7 +1,5 @@
 """Waiting on a condition rather than for a time."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -12,7 +10,7 @@ T = TypeVar("T")
 TIMEOUT = 60.0
 
 
-def wait_for(what: str, probe: Callable[[], T | None]) -> T:
+def wait_for[T](what: str, probe: Callable[[], T | None]) -> T:
     """Return the first true value that `probe` gives."""
     deadline = time.monotonic() + TIMEOUT
     pause = 0.01

@@ -1,7 +1,5 @@
 """Every version of every PluginInstall or PluginSet, from a watch on the API server."""
 
-from __future__ import annotations
-
 import contextlib
 import http.client
 import json

@@ -1,7 +1,5 @@
 """An HTTP client that goes straight to its server: no proxy, no redirect."""
 
-from __future__ import annotations
-
 import http.client
 import ssl
 from contextlib import closing

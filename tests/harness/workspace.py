@@ -1,7 +1,5 @@
 """A team's git checkout of manifests, and a shell in it that has plugate."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from pathlib import Path

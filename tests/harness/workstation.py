@@ -1,7 +1,5 @@
 """A scratch home in which the real clients run, with an /etc of their own and no network."""
 
-from __future__ import annotations
-
 import json
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Every hostile source at the default limits: through the CLI, timed, then through one operator."""
 
-from __future__ import annotations
-
 import re
 import sys
 from pathlib import Path

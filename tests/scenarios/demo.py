@@ -1,7 +1,5 @@
 """Take the example plugin through refusal, acceptance, a changed hook and a second refusal."""
 
-from __future__ import annotations
-
 import shlex
 
 from harness import web

@@ -1,7 +1,5 @@
 """examples/flux under Flux's real source-controller and kustomize-controller, on loopback."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import re
@@ -77,7 +75,7 @@ class Story:
     def expect(self, commit: str, *healthy: bool) -> None:
         """Each team's Kustomization passes, or fails with no wait for its timeout."""
         began = time.monotonic()
-        for team, passes in zip(self.fleet.teams, healthy):
+        for team, passes in zip(self.fleet.teams, healthy, strict=True):
             ready = self.verdict(team, commit)
             output(f"{team}, within {time.monotonic() - began:.1f} s: Ready={ready['status']}")
             if passes:

@@ -1,7 +1,5 @@
 """Time a trivial tool call through the gateway, beside the same call made directly over HTTP."""
 
-from __future__ import annotations
-
 import statistics
 import time
 
@@ -36,10 +34,10 @@ def main() -> None:
         # The ways take turns, so that a busy moment costs each the same.
         rounds = [[timed(*way) for way in ways.values()] for _ in range(WARM_UP + CALLS)]
         gateway.stop()
-    columns = list(zip(*rounds[WARM_UP:]))
+    columns = list(zip(*rounds[WARM_UP:], strict=True))
     direct = statistics.median(columns[0])
     print(f"server-everything's echo, {CALLS} calls each way; the target is {TARGET:.0f}x at most")
-    for name, times in zip(ways, columns):
+    for name, times in zip(ways, columns, strict=True):
         median, slow = statistics.median(times), statistics.quantiles(times, n=100)[-1]
         figures = f"median {median * 1000:6.2f} ms  99th percentile {slow * 1000:6.2f} ms"
         print(f"{name:22} {figures}  {median / direct:.2f}x")

@@ -1,7 +1,5 @@
 """`make packages`: install the last commit as a user would, and test each binary."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Keep a cluster, a git server and the operator up until Ctrl-C."""
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 import time

@@ -1,7 +1,5 @@
 """Printing a scenario, and ending it quietly when it is interrupted."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

@@ -1,7 +1,5 @@
 """Each case takes the lab, and writes what it measures into a report."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from bench.cases import (

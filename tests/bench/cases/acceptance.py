@@ -1,7 +1,5 @@
 """From an acceptance to Ready, beside one bare write of the same status."""
 
-from __future__ import annotations
-
 import statistics
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A marketplace, installed whole in every tenant."""
 
-from __future__ import annotations
-
 from bench.flux import Way, by_flux, git_repository
 from bench.lab import Lab, Peer
 from bench.report import Report, duration

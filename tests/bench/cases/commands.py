@@ -1,7 +1,5 @@
 """`lint`, `build` and `sync` beside the tools that people use today, and `check` of a fleet."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 from functools import partial
@@ -50,7 +48,7 @@ def from_the_checkout(lab: Lab) -> tuple[Path, str]:
     def file() -> Path:
         return lab.manifests([installs.manifest("default", *each) for each in specs.items()])
 
-    for spec, preview in zip(specs.values(), cli_json("preview", file(), flag)):
+    for spec, preview in zip(specs.values(), cli_json("preview", file(), flag), strict=True):
         spec["acceptInventory"] = preview["inventory"]["digest"]
     return file(), flag
 

@@ -1,7 +1,5 @@
 """Memory while reading a large repository."""
 
-from __future__ import annotations
-
 import random
 
 from bench.inputs import Plugin, generated

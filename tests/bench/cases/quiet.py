@@ -1,7 +1,5 @@
 """What must not happen while nothing changes, or only one plugin does."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import Counter

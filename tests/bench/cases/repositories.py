@@ -1,7 +1,5 @@
 """Each install from a repository of its own, so that nothing can be shared."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from bench.flux import by_flux, git_repository

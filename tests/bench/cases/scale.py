@@ -1,7 +1,5 @@
 """Many tenants: installing, restarting, and accepting while all of them are polled."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 
@@ -38,7 +36,7 @@ def measure(lab: Lab, report: Report) -> None:
 
     rows = []
     for installs, pair in measured.items():
-        for who, run in zip(("plugate", "floor"), pair):
+        for who, run in zip(("plugate", "floor"), pair, strict=True):
             rows.append([f"{installs:,}, {who}", *run.cells()])
             report.points.append((who, installs, run.seconds))
     report.table(("Cold installs", *HEADER), rows)

@@ -1,7 +1,5 @@
 """Many sidecars at once, beside nginx on the same files."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Every kind of source, every target and every command, on a plugin and on ten times as much."""
 
-from __future__ import annotations
-
 import base64
 import json
 import signal

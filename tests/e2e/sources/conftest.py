@@ -1,7 +1,5 @@
 """The registries last for the whole run, so each test publishes under names of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack
 

@@ -1,7 +1,5 @@
 """zip and tar.gz, from a server or from disk."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from harness.cli import cli_json

@@ -1,7 +1,5 @@
 """Each file of examples/sources goes through the same loop, in the operator and the CLI."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Git over OpenSSH, and the ways to sign in over TLS beyond a password or a token."""
 
-from __future__ import annotations
-
 import json
 import ssl
 import time

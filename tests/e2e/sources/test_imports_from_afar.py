@@ -1,7 +1,5 @@
 """Entries, registry servers and remote servers: what is sent, what is refused and what moves."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

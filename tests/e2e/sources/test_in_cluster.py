@@ -1,7 +1,5 @@
 """Sources of the install's own namespace: ConfigMaps, folders and Flux's artifacts."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

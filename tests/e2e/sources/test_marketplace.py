@@ -1,7 +1,5 @@
 """`source.plugin`: each kind of entry, and a marketplace's own rules."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from bench.inputs import entries

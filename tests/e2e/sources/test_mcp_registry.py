@@ -1,7 +1,5 @@
 """Servers of the MCP Registry."""
 
-from __future__ import annotations
-
 from harness.api import Json
 from harness.cli import cli, cli_json
 from harness.stack import Stack

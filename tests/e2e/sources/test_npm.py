@@ -1,7 +1,5 @@
 """Plugins that are npm packages, on Verdaccio."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from harness.cli import cli, cli_json

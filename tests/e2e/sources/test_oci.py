@@ -1,7 +1,5 @@
 """OCI artifacts and images, as the usual programs push them to the reference registry."""
 
-from __future__ import annotations
-
 import http.client
 import signal
 import time

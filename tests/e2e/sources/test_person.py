@@ -1,7 +1,5 @@
 """The CLI at someone's desk: their logins, and their terminal."""
 
-from __future__ import annotations
-
 import json
 import os
 import pty

@@ -1,7 +1,5 @@
 """Floating packages and bundles, mirrors, and the oz0 target's question to a remote server."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Where credentials go, what caches give away, and hosts that are busy or slow."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

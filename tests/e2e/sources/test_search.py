@@ -1,7 +1,5 @@
 """`plugate search`."""
 
-from __future__ import annotations
-
 from harness.cli import cli, cli_json
 from harness.files import review_kit, under
 from harness.upstream.mcp_registry import McpRegistry, package

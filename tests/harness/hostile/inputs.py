@@ -1,7 +1,5 @@
 """Every hostile source, and the refusal that it must get."""
 
-from __future__ import annotations
-
 import json
 import re
 import tarfile

@@ -1,7 +1,5 @@
 """Putting a hostile source on a test's own server."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import tarfile

@@ -1,7 +1,5 @@
 """Git packs that git itself would not make, and just enough of a server to hand one out."""
 
-from __future__ import annotations
-
 import hashlib
 import struct
 import zlib

@@ -1,7 +1,5 @@
 """Giving hostile sources to plugate under caps on memory and processor time. It needs Linux."""
 
-from __future__ import annotations
-
 import json
 import os
 import resource

@@ -1,7 +1,5 @@
 """Gigabytes of zeros, compressed in no time because one mebibyte's output is repeated."""
 
-from __future__ import annotations
-
 import gzip
 import struct
 import tarfile

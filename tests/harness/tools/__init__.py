@@ -18,10 +18,9 @@ HELM = ("kubernetes-helm=4.2.0",)
 JQ = ("jq=1.8.1",)
 SHELLCHECK = ("shellcheck=0.11.0",)
 
-# Releases that run on Python 3.9. mypy reads their sources, and as that version.
-PYTEST = ("pytest==8.4.2", "iniconfig==2.1.0", "packaging==25.0", "pluggy==1.6.0")
-XDIST = ("pytest-xdist==3.8.0", "execnet==2.1.1")
-LINTERS = ("mypy==1.19.1", "ruff==0.17.8", *PYTEST)
+PYTEST = ("pytest==9.2.0", "iniconfig==2.3.1", "packaging==26.4", "pluggy==1.7.0")
+XDIST = ("pytest-xdist==3.9.0", "execnet==2.1.2")
+LINTERS = ("mypy==2.5.0", "ruff==0.17.8", *PYTEST)
 
 CLAUDE_CODE_VERSION = "2.1.358"
 CLAUDE_CODE_INTEGRITY = {

@@ -1,7 +1,5 @@
 """One folder under .tools/ for each set of pins, filled once."""
 
-from __future__ import annotations
-
 import fcntl
 import hashlib
 import shutil

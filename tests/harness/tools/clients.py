@@ -1,7 +1,5 @@
 """The pinned agent clients other than Claude Code, and the installer that sync is timed against."""
 
-from __future__ import annotations
-
 import subprocess
 from pathlib import Path
 
@@ -14,9 +12,9 @@ CODEX_INTEGRITY = {
     "linux-arm64": "vjnkpPe0ZsQRgJSin3gjQ7pxkwXwjNKl6JCVna1aATurelz76ezktRGvjhkZY+T8GK/bGsjFiBgVAtOXt1nM1Q==",  # noqa: E501
 }
 HERMES = "hermes-agent[mcp]==0.19.0"
-APM = "apm-cli==0.35.0"
-# Neither runs on the oldest Python that the harness does.
-PYTHON = ("python=3.12",)
+APM = "apm-cli==1.0.2"
+# Hermes needs a Python before 3.14.
+PYTHON = ("python=3.13",)
 
 
 def codex() -> Path:

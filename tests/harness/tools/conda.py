@@ -1,7 +1,5 @@
 """Programs from conda-forge, with no conda on the machine."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys
@@ -12,7 +10,7 @@ from pathlib import Path
 from harness.tools import pypi
 from harness.tools.cache import provide
 
-RATTLER = ("py-rattler==0.25.0",)
+RATTLER = ("py-rattler==0.30.2",)
 
 
 def environment(name: str, specs: Sequence[str]) -> Path:

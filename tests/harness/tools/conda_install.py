@@ -1,7 +1,5 @@
 """conda_install.py PREFIX CACHE SPEC...: runs in its own process, with py-rattler on its path."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import sys

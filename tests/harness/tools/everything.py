@@ -1,7 +1,5 @@
 """The MCP project's own test server."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One npm package's files, with or without Node.js on the machine."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Python packages in a plain folder, so that neither venv nor ensurepip is needed."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib.util
 import os
@@ -15,8 +13,8 @@ from urllib.parse import urljoin
 from harness.tools.cache import provide
 from harness.tools.download import download
 
-PIP_WHEEL = "pip-25.2-py3-none-any.whl"
-PIP_SHA256 = "6d67a2b4e7f14d8b31b8b52648866fa717f45a1eb70e83002f4331d07e953717"
+PIP_WHEEL = "pip-26.3.1-py3-none-any.whl"
+PIP_SHA256 = "5a08f47025d7d2502ca1434017098ba9ad26ab253cbfde8065aa4accc0d22afb"
 
 
 def packages(name: str, requirements: Sequence[str]) -> Path:

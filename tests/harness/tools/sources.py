@@ -1,7 +1,5 @@
 """The servers that plugins come from, and the programs that publish to them."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -10,9 +8,9 @@ from pathlib import Path
 from harness.tools import conda
 from harness.tools.cache import provide
 
-PROGRAMS = ("nodejs=22", "openssh=10.5p1", "oras=1.2.3", "flux=2.8.8", "crane=0.21.6")
+PROGRAMS = ("nodejs=26", "openssh=10.5p1", "oras=1.2.3", "flux=2.8.8", "crane=0.21.6")
 # The date holds its dependencies still.
-VERDACCIO = ("verdaccio@6.8.0", "--before=2026-12-20")
+VERDACCIO = ("verdaccio@6.10.4", "--before=2027-01-07")
 
 
 def program(name: str) -> Path:

@@ -1,7 +1,5 @@
 """Packing a plugin's files."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import io

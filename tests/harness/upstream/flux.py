@@ -1,7 +1,5 @@
 """What Flux's source-controller leaves for others: an object's status, and a tar.gz at its URL."""
 
-from __future__ import annotations
-
 from harness.api import Json
 from harness.cluster import Cluster
 from harness.files import Files

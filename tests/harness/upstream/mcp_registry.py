@@ -1,7 +1,5 @@
 """The two read endpoints of the MCP Registry's API v0.1."""
 
-from __future__ import annotations
-
 from urllib.parse import unquote
 
 from harness.api import Json

@@ -1,7 +1,5 @@
 """The reference OCI registry over TLS with a password, and the programs that push to it."""
 
-from __future__ import annotations
-
 import base64
 import json
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A PyPI index, by the simple API in its JSON form."""
 
-from __future__ import annotations
-
 from harness.upstream.web_server import Call, Reply, WebServer, json_reply
 
 SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"

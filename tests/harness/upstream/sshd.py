@@ -1,7 +1,5 @@
 """OpenSSH's server, which lets one key in as the user who runs the tests."""
 
-from __future__ import annotations
-
 import os
 import pwd
 from pathlib import Path

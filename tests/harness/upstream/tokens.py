@@ -1,7 +1,5 @@
 """RSA keys and JSON Web Tokens, by the pinned openssl."""
 
-from __future__ import annotations
-
 import base64
 import json
 import subprocess

@@ -1,11 +1,9 @@
 """A real npm registry with no uplink. Packages of a scope that starts `@private` need a login."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 from harness import web
 from harness.api import Json
@@ -71,7 +69,7 @@ class Verdaccio:
         """No request sets a release's date, so it is changed in the registry's own file."""
         path = self.storage / name / "package.json"
         document = json.loads(path.read_text())
-        moment = datetime.now(timezone.utc) - timedelta(days=days)
+        moment = datetime.now(UTC) - timedelta(days=days)
         document["time"][version] = moment.strftime("%Y-%m-%dT%H:%M:%S.000Z")
         path.with_suffix(".new").write_text(json.dumps(document))
         path.with_suffix(".new").replace(path)

@@ -1,7 +1,5 @@
 """A git server that also has downloads and APIs, as a forge does, and can act as a proxy."""
 
-from __future__ import annotations
-
 import json
 import socket
 from collections.abc import Callable, Iterable, Mapping

@@ -3,8 +3,6 @@
 The seed fixes the changes and the faults. Their timing is the machine's.
 """
 
-from __future__ import annotations
-
 import argparse
 import threading
 import time

@@ -1,7 +1,5 @@
 """Every version of every plugin that the soak uses, and what `plugate build` makes of each."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -63,10 +61,10 @@ class Catalog:
             }
             return [rows[f"n{at}"]["status"] for at in range(len(specs))]
 
-        for spec, status in zip(specs, build(exit_code=3)):
+        for spec, status in zip(specs, build(exit_code=3), strict=True):
             spec["acceptInventory"] = status["candidate"]["inventory"]["digest"]
         self.built: dict[tuple[str, int, bool], Built] = {}
-        for at, (case, status) in enumerate(zip(cases, build(exit_code=0))):
+        for at, (case, status) in enumerate(zip(cases, build(exit_code=0), strict=True)):
             installed = status["installed"]
             self.built[case] = Built(
                 case[0],

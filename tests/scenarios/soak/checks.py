@@ -1,7 +1,5 @@
 """What must hold at every moment, whatever is broken."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """What must come about by itself once nothing is broken: the outcome of `plugate build`."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import time

@@ -3,8 +3,6 @@
 It yields whether it was seen to strike: a download cannot be cut if nobody makes one.
 """
 
-from __future__ import annotations
-
 import signal
 import time
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Where the operator keeps its files: a disk that can fill up, and perhaps a bucket."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

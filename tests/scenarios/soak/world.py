@@ -1,7 +1,5 @@
 """Three tenants with their repositories, installs and sidecars, and what their people do."""
 
-from __future__ import annotations
-
 import secrets
 from collections import Counter
 from contextlib import ExitStack
@@ -108,7 +106,12 @@ class World:
             sandbox, Bucket(Minio(sandbox), sandbox, cleanup) if in_bucket else None
         )
         self.hosts = sorted({f"--allow-host={it.relay.host}" for it in self.upstreams.values()})
-        flags = [self.storage.flag, "--sweep-after=2s", "--keep-trash=30s", "--fetch-timeout=20s"]
+        flags = [
+            self.storage.flag,
+            "--sweep-after=2s",
+            "--keep-trash=30s",
+            "--limit=request-time=20s",
+        ]
         self.operator = Operator(cluster, [*flags, *self.hosts], env=self.storage.env)
         self.downloads = self._relay(int(self.operator.url.rpartition(":")[2]))
         self.sidecars = [Sidecar(sandbox, each, self.downloads.url) for each in self.tenants]
@@ -116,7 +119,7 @@ class World:
         self.policy: Json = {"message": "edition 0.", "revoke": {"plugins": [CANARY]}}
         Policy(cluster.api).create(**self.policy)
         self.subjects: list[Subject] = []
-        for tenant, victim in zip(self.tenants, [*TENANTS[1:], TENANTS[0]]):
+        for tenant, victim in zip(self.tenants, [*TENANTS[1:], TENANTS[0]], strict=True):
             own = tenant.namespace
             tenant.create_secret("git", {"username": own, "password": self.passwords[own]})
             for plugin in [PUBLIC, f"{own}-one", f"{own}-two", f"{victim}-one"]:

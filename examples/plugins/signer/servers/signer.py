@@ -51,7 +51,7 @@ for request in map(json.loads, sys.stdin):
         reply = {"result": call(**request["params"]) if method == "tools/call" else RESULTS[method]}
     except KeyError:
         reply = {"error": {"code": -32601, "message": f"no method {method}"}}
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         reply = {"error": {"code": -32602, "message": "give the tool's arguments as strings"}}
     if "id" in request:
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
