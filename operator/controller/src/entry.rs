@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use plugate_api::{Installed, Reason, Status};
 use plugate_engine::policy::Rules;
 use plugate_engine::{Failure, Intent, readiness, serving};
+use tokio::time::Instant;
 
 use crate::Operator;
 use crate::object::Install;
@@ -17,6 +18,8 @@ pub(crate) struct Entry {
     pub intent: Arc<Intent>,
     /// When this process first saw this generation.
     pub changed: Timestamp,
+    /// When this version of it arrived. A listing of its source that began later is fresh enough to judge it.
+    pub seen: Instant,
     /// Whether this process reconciles it.
     pub is_ours: bool,
     /// For one of another shard, which may have no operator: since when it has been under its rules.
@@ -92,6 +95,7 @@ impl Operator {
             install: Arc::new(install),
             intent,
             changed,
+            seen: Instant::now(),
             governed,
             lost,
         }

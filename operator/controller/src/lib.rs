@@ -113,6 +113,7 @@ struct Operator {
     events: Events,
     writes: Semaphore,
     turns: Semaphore,
+    poll_turns: Semaphore,
     workers: TaskTracker,
     stop: CancellationToken,
 }
@@ -150,6 +151,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         events: Events::new(client.clone()),
         writes: Semaphore::new(WRITES),
         turns: Semaphore::new(TURNS),
+        poll_turns: Semaphore::new(TURNS),
         workers: TaskTracker::new(),
         client,
         stop,

@@ -82,6 +82,15 @@ impl Install {
         self.metadata.annotations.as_ref()?.get(REQUESTED_AT)
     }
 
+    pub fn is_requested(&self) -> bool {
+        self.requested_at().is_some_and(|token| Some(token) != self.status.last_handled_reconcile_at.as_ref())
+    }
+
+    /// Whether someone waits for a verdict, on a new spec or on request.
+    pub fn is_owed_an_answer(&self) -> bool {
+        self.is_requested() || !self.status.has_judged(self.generation())
+    }
+
     /// Whether both are the same object with the same spec.
     pub fn has_spec_of(&self, other: &Self) -> bool {
         self.metadata.uid == other.metadata.uid && self.generation() == other.generation()

@@ -45,8 +45,7 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         if operator.stop.run_until_cancelled(rules_are_known(&mut latest)).await != Some(true) {
             return;
         }
-        // A poll mostly waits for its source, and must not stand in the way of an edit.
-        let turn = OptionFuture::from((poll_at > Instant::now()).then(|| operator.turns.acquire()));
+        let turn = turn(operator, &latest, poll_at <= Instant::now());
         let Some(turn) = operator.stop.run_until_cancelled(turn).await else { return };
         let entry = latest.borrow_and_update().clone();
         if entry.intent.rules.is_unread() || !entry.is_ours {
@@ -56,9 +55,7 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         let started = Instant::now();
         let is_due = poll_at <= started;
         // The state of a reconcile is large, and most tasks are asleep most of the time.
-        let outcome =
-            Box::pin(reconcile(operator, &entry, is_due.then_some(poll_at), latest.clone(), turn.and_then(Result::ok)))
-                .await;
+        let outcome = Box::pin(reconcile(operator, &entry, is_due.then_some(poll_at), latest.clone(), turn)).await;
 
         operator.metrics.reconciled(outcome_of(&outcome), started.elapsed());
 
@@ -86,6 +83,23 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
             () = sleep_until(again) => {}
         }
     }
+}
+
+/// Routine polls have a queue of their own, so that they never stand in the way of an edit.
+async fn turn<'a>(
+    operator: &'a Operator,
+    latest: &watch::Receiver<Entry>,
+    is_due: bool,
+) -> Option<SemaphorePermit<'a>> {
+    if is_due {
+        let mut latest = latest.clone();
+        tokio::select! {
+            biased;
+            _ = latest.wait_for(|entry| entry.install.is_owed_an_answer()) => {}
+            turn = operator.poll_turns.acquire() => return turn.ok(),
+        }
+    }
+    operator.turns.acquire().await.ok()
 }
 
 fn outcome_of(outcome: &Result<Arc<Install>, Unwritten>) -> &'static str {
@@ -119,13 +133,8 @@ async fn reconcile(
     let yielded = operator.engine.claims.must_yield(&intent.install, &install.status);
     let yielded = yielded.then(|| Box::new(Status { installed: None, withheld: None, ..install.status.clone() }));
     let (generation, status) = (install.generation(), yielded.as_deref().unwrap_or(&install.status));
-    let is_requested =
-        install.requested_at().is_some_and(|token| Some(token) != status.last_handled_reconcile_at.as_ref());
-    let is_new = !status.has_judged(generation);
-    // Only a routine poll may share a listing that started before this reconcile.
-    let shared = due.filter(|_| !is_new && !is_requested && !status.is_retrying());
-    let not_before = shared.map_or_else(Instant::now, |due| due.checked_sub(CLOCK_SLACK).unwrap_or(due));
-    let visit = operator.fetcher.visit(intent, operator, not_before);
+    let (is_requested, is_new) = (install.is_requested(), !status.has_judged(generation));
+    let visit = operator.fetcher.visit(intent, operator, not_before(entry, due));
     let job = Job { intent, generation, status, poll: due.is_some() || is_requested, visit: Some(&visit) };
 
     let is_revoked = is_revoked(operator, entry).await;
@@ -151,14 +160,14 @@ async fn reconcile(
             Some(()) = OptionFuture::from(end_of_grace(&basis.status).map(sleep_until)) => is_overtaken = had_grace,
         }
         // Others may be waiting for work that `deciding` leads, so it must go on meanwhile.
-        let mut progress = pin!(operator.engine.reconcile(Job { poll: false, visit: None, ..job.clone() }));
+        let mut progress = Box::pin(operator.engine.reconcile(Job { poll: false, visit: None, ..job.clone() }));
         let progress = tokio::select! {
             biased;
             () = &mut superseded => return Err(Unwritten::Outdated),
             decided = &mut deciding => break decided,
             progress = &mut progress => progress,
         };
-        basis = write(operator, basis, progress).await?;
+        basis = Box::pin(write(operator, basis, progress)).await?;
         if is_overtaken {
             operator.engine.claims.settle(&intent.install, &basis.status);
             return Ok(basis);
@@ -168,9 +177,19 @@ async fn reconcile(
     if let Some(token) = install.requested_at() {
         decided.last_handled_reconcile_at = Some(token.clone());
     }
-    let written = write(operator, basis, decided).await?;
+    let written = Box::pin(write(operator, basis, decided)).await?;
     operator.engine.claims.settle(&intent.install, &written.status);
     Ok(written)
+}
+
+/// A listing of the source may be shared if it began after whatever gave cause for this reconcile.
+fn not_before(Entry { install, seen, .. }: &Entry, due: Option<Instant>) -> Instant {
+    match due {
+        _ if install.status.is_retrying() => Instant::now(),
+        _ if install.is_owed_an_answer() => due.map_or(*seen, |due| due.max(*seen)),
+        Some(due) => due.checked_sub(CLOCK_SLACK).unwrap_or(due),
+        None => Instant::now(),
+    }
 }
 
 /// When the installed revision is withdrawn, if it is served only while the next one is being fetched.

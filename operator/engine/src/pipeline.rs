@@ -120,7 +120,8 @@ impl Engine {
                 }
                 Err(Need::Probe(content)) => drop(facts.probed.insert(content, self.probe(content, &job).await)),
                 Err(Need::Fetch(snapshot)) => {
-                    let outcome = async { self.fetch(&snapshot, intent, job.visit()?).await }.await;
+                    // Its state is three times that of the rest, and most reconciles fetch nothing.
+                    let outcome = Box::pin(async { self.fetch(&snapshot, intent, job.visit()?).await }).await;
                     facts.learn_fetch(*snapshot, outcome);
                 }
                 // If a disk is failing, the fetch that follows says so.
@@ -175,7 +176,7 @@ impl Engine {
         }
         let fetch = async {
             let started = Instant::now();
-            let locked = visit.tree(&opened, snapshot).await;
+            let locked = Box::pin(visit.tree(&opened, snapshot)).await;
             self.fetches.ended("download", started, &locked);
             let Locked { tree, pins, entry } = locked?;
             let notices = view::notices(&tree.notices);
@@ -247,7 +248,11 @@ impl Engine {
     }
 
     async fn keep(&self, keys: impl IntoIterator<Item = Key>) -> Result<bool, Failure> {
-        let keys = Vec::from_iter(keys);
+        // A reconcile asks several times, and a thread for each question would cost more than all the rest.
+        let keys = Vec::from_iter(keys.into_iter().filter(|key| !self.store.is_at_hand(*key)));
+        if keys.is_empty() {
+            return Ok(true);
+        }
         self.blocking(move |store| keys.into_iter().try_fold(true, |all, key| Ok(all && store.keep(key)?))).await
     }
 

@@ -121,9 +121,12 @@ impl Bucket {
 }
 
 impl Shelf for Bucket {
+    fn is_known(&self, name: &str) -> bool {
+        Key::parse(name).is_some_and(|key| lock(&self.known).contains(&key))
+    }
+
     fn has(&self, name: &str) -> Result<bool, Error> {
-        let is_known = Key::parse(name).is_some_and(|key| lock(&self.known).contains(&key));
-        Ok(is_known || self.note(name, self.find(self.objects.head(&name.into()))?.is_some()))
+        Ok(self.is_known(name) || self.note(name, self.find(self.objects.head(&name.into()))?.is_some()))
     }
 
     fn open(&self, name: &str) -> Result<Option<File>, Error> {

@@ -47,6 +47,10 @@ impl Folder {
 }
 
 impl Shelf for Folder {
+    fn is_known(&self, name: &str) -> bool {
+        self.root.join(name).exists()
+    }
+
     fn has(&self, name: &str) -> Result<bool, Error> {
         let path = self.root.join(name);
         path.try_exists().map_err(failed("look for", &path))

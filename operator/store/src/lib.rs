@@ -93,6 +93,11 @@ impl Store {
         self.shelf.write(&name, &bytes_of(&file)).map(|()| true)
     }
 
+    /// A yes is that of [`Self::keep`]. It takes one `stat` at most, so async code may call it.
+    pub fn is_at_hand(&self, key: Key) -> bool {
+        self.shelf.is_known(&key.name())
+    }
+
     pub fn put_tree(&self, tree: &Tree) -> Result<Digest, Error> {
         let id = tree.id();
         self.put(Key::Tree(id), &|file| archive::write_tree(tree, file))?;

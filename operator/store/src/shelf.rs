@@ -17,6 +17,9 @@ pub(crate) struct Listed {
 
 /// Names are relative paths, and each always stands for the same content. A file is complete or absent.
 pub(crate) trait Shelf: Send + Sync {
+    /// Whether it is known to be there, which takes no request.
+    fn is_known(&self, name: &str) -> bool;
+
     /// A yes may be as old as the last listing.
     fn has(&self, name: &str) -> Result<bool, Error>;
 

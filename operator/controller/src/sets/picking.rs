@@ -54,7 +54,9 @@ pub(super) fn pick<'a>(
         let matching =
             named.filter(|entry| selector.matches(entry.install.labels()) && seen.insert(entry.intent.install.clone()));
         let is_proxied = mcp_mode.or(spec.mcp_mode) == Some(McpMode::Proxy);
-        picked.extend(matching.map(|entry| Ok(Picked { entry: entry.clone().with_loss(), parts: parts.as_deref(), is_proxied })));
+        picked.extend(
+            matching.map(|entry| Ok(Picked { entry: entry.clone().with_loss(), parts: parts.as_deref(), is_proxied })),
+        );
     }
     Ok(picked)
 }
