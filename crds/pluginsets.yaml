@@ -49,6 +49,14 @@ spec:
                   selector picks all that its namespace offers.
                 items:
                   properties:
+                    mcpMode:
+                      description: For these installs, in the place of spec.mcpMode.
+                      enum:
+                      - Direct
+                      - Proxy
+                      - null
+                      nullable: true
+                      type: string
                     name:
                       description: The name of one PluginInstall.
                       maxLength: 253
@@ -125,6 +133,14 @@ spec:
                   them all.
                 items:
                   properties:
+                    mcpMode:
+                      description: For these installs, in the place of spec.mcpMode.
+                      enum:
+                      - Direct
+                      - Proxy
+                      - null
+                      nullable: true
+                      type: string
                     name:
                       description: The name of one PluginInstall.
                       maxLength: 253
@@ -188,6 +204,17 @@ spec:
                   type: object
                 maxItems: 500
                 type: array
+              mcpMode:
+                description: |-
+                  How agents reach the members' MCP servers. Direct, the default: each client starts them itself. Proxy:
+                  through `plugate gateway`, which alone gets their secrets. With an install's guardedServers, its servers
+                  that hold secrets go that way in either mode.
+                enum:
+                - Direct
+                - Proxy
+                - null
+                nullable: true
+                type: string
             type: object
           status:
             description: >-
@@ -256,6 +283,11 @@ spec:
                   - type
                   type: object
                 type: array
+              gatewaySecrets:
+                description: The names of those that must be set where `plugate gateway` runs; the first 100.
+                items:
+                  type: string
+                type: array
               heldBack:
                 description: The installs that are picked and not delivered; the first 40.
                 items:
@@ -319,6 +351,11 @@ spec:
                     plugin:
                       description: The plugin's own name.
                       type: string
+                    proxied:
+                      description: Its MCP servers that agents reach through `plugate gateway`; the first 8.
+                      items:
+                        type: string
+                      type: array
                     revision:
                       description: The installed revision.
                       type: string
@@ -352,7 +389,7 @@ spec:
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
               secrets:
-                description: The names of the secrets that must be set where the members run; the first 100.
+                description: The names of the secrets that must be set where the agents run; the first 100.
                 items:
                   type: string
                 type: array

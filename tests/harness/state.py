@@ -39,8 +39,8 @@ class Version:
         return {f"{item['kind']} {item['id']}": item for item in listed}
 
     def artifact(self, target: str = "claude-code") -> Json:
-        found: Json
-        (found,) = (each for each in self["artifacts"] if each["target"] == target)
+        artifacts: list[Json] = self["artifacts"]
+        (found,) = (each for each in artifacts if each["target"] == target)
         return found
 
 

@@ -34,7 +34,7 @@ pub struct Status {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub installed: Option<Installed>,
 
-    /// What would be served if the PluginPolicies let it. It is served again when they do.
+    /// What is kept and not served: a PluginPolicy bars it, or an edit cannot be checked without its lost files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld: Option<Installed>,
 

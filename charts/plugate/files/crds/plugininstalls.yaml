@@ -1136,9 +1136,7 @@ spec:
                 - revision
                 type: object
               withheld:
-                description: >-
-                  What would be served if the PluginPolicies let it. It is served again when they
-                  do.
+                description: "What is kept and not served: a PluginPolicy bars it, or an edit cannot be checked without its lost files."
                 nullable: true
                 properties:
                   artifacts:

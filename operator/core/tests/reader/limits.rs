@@ -101,14 +101,13 @@ fn nested(open: &str, close: &str, levels: usize) -> String {
 }
 
 /// Each nests that deep and a few levels more.
-fn deep_plugins(levels: usize) -> [Kit; 8] {
+fn deep_plugins(levels: usize) -> [Kit; 7] {
     let lists = nested("[", "]", levels);
     [
         kit().file(MANIFEST, format!(r#"{{"name": "kit", "x": {lists}}}"#)),
         kit().file(".mcp.json", format!(r#"{{"db": {{"command": "x", "y": {lists}}}}}"#)),
         kit().front("commands/a.md", &format!("x: {lists}")),
         kit().front("commands/a.md", &format!("description: a: b\nx:\n{}1", "- ".repeat(levels))),
-        kit().front("agents/a.md", "name: a").own_overlay(&format!("agents: {{a: {{input_schema: {{x: {lists}}}}}}}")),
         kit().hooks(on("Stop", &nested("$(", ")", levels))),
         kit().hooks(on("Stop", &nested("env ", "", levels))),
         kit().file("commands/a.md", format!("!`{}`", nested("( ", " )", levels))),
@@ -117,7 +116,8 @@ fn deep_plugins(levels: usize) -> [Kit; 8] {
 
 #[test]
 fn what_nests_too_deep_is_refused_and_not_read_in_another_way() {
-    for kit in [40, 300, 5000].into_iter().flat_map(deep_plugins) {
+    let overlay = kit().own_overlay(&format!("harness: {}", nested("[", "]", 40)));
+    for kit in [40, 300, 5000].into_iter().flat_map(deep_plugins).chain([overlay]) {
         assert_exceeds(&kit, "deeper than the limit of 32 levels; flatten it, or raise `--limit nesting`");
     }
     for kit in deep_plugins(70) {

@@ -93,7 +93,7 @@ fn a_bundles_files_are_in_every_artifact_that_starts_its_server() {
 fn a_matcher_takes_the_same_tools_under_their_new_names() {
     let wide = "mcp__plugin_(?:plugate_gateway__)?";
     for (written, expected) in [
-        (format!("Bash, {OLD}drop|mcp__plugin_kit_own__x"), format!("Bash, {NEW}drop|mcp__plugin_kit_own__x")),
+        (format!("Bash, {OLD}drop|mcp__plugin_kit_own__x"), format!("Bash,{NEW}drop|mcp__plugin_kit_own__x")),
         ("mcp__plugin_wiki_pages__edit".into(), "mcp__plugin_plugate_gateway__wiki_pages__edit".into()),
         (format!("^{OLD}(drop|alter)$|Bash"), format!("^{wide}kit_db__(drop|alter)$|Bash")),
         ("mcp__plugin_kit_(db|own)__.*".into(), format!("{wide}kit_(db|own)__.*")),

@@ -90,7 +90,7 @@ impl Search<'_> {
             let fits =
                 |pattern: &String| name == pattern || (pattern.ends_with('/') && name.starts_with(pattern.as_bytes()));
             // Only an annotated tag's own id is on offer, and not that of its commit.
-            Some((object?.to_owned(), peeled.or(object) == Some(&self.commit))).filter(|_| patterns.iter().any(fits))
+            patterns.iter().any(fits).then_some((object?.to_owned(), peeled.or(object) == Some(&self.commit)))
         });
         let tips: Vec<_> = tips.collect();
         Ok(match tips.iter().find(|(_, is_its_tag)| *is_its_tag) {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{HEADER, PLUGIN, SERVER, TOKEN};
 use crate::read::{MANIFEST, SERVERS};
 use crate::target::hermes;
-use crate::{Error, File, Files, Object, Options, Target, Tree};
+use crate::{Error, File, Files, Limits, Object, Options, Target, Tree};
 
 /// `moved` holds the IDs of the servers that it stands for.
 ///
@@ -21,7 +21,8 @@ pub fn entry(target: Target, url: &str, moved: &[&str]) -> Result<Files, Error> 
     let servers = json!({"mcpServers": {SERVER: {"type": "http", "url": url, "headers": headers}}});
     let file = |value: Value| File::new(format!("{value:#}\n"), false);
     let files = [(MANIFEST.to_owned(), file(manifest)), (SERVERS.to_owned(), file(servers))].into();
-    let rendered = target.render(&crate::read(Tree { files, ..Tree::default() }, &Options::default())?)?;
+    let plugin = crate::read(Tree { files, ..Tree::default() }, &Options::default(), &Limits::default())?;
+    let rendered = target.render(&plugin)?;
     if let Some(loss) = rendered.warnings.first() {
         return Err(Error::InvalidSpec(format!("{target} cannot reach the gateway at {url}: {loss}")));
     }

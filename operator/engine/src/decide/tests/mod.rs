@@ -220,8 +220,10 @@ fn take_checked(world: &mut World, step: Step) {
 /// It asks the world, and not the rules, what is revoked.
 fn check_policy(world: &World) {
     let status = &world.status;
-    if status.withheld.is_some() {
-        assert!(world.rule.is_some() && status.installed.is_none() && world.reason() != Installed);
+    if let Some(withheld) = &status.withheld {
+        let is_unchecked = withheld.recipe != world.intent().recipe;
+        assert!(world.rule.is_some() || is_unchecked, "only a policy or an unchecked edit withholds");
+        assert!(status.installed.is_none() && world.reason() != Installed);
     }
     let Some((rule, served)) = world.rule.zip(world.installed()) else { return };
     let is_lawful = match rule {
