@@ -27,6 +27,8 @@ pub(crate) const CLAUDE_MARKETPLACES: &str = "extraKnownMarketplaces";
 pub(crate) struct Wiring {
     /// For its settings file.
     pub entries: Vec<Entry>,
+    /// For that file where the system's settings hold the others.
+    pub beside_system: Vec<Entry>,
     /// A path in the client's folder, and what it points to.
     pub link: Option<(String, String)>,
     /// Relative to the home folder. They hold the plugins' data, so they are never removed.
@@ -39,8 +41,9 @@ pub(crate) struct Wiring {
 pub(crate) struct Home {
     root: PathBuf,
     client: PathBuf,
-    /// `None` where the system's settings do that job.
+    /// `None` where the system's settings are all that the client needs.
     settings: Option<PathBuf>,
+    has_system_settings: bool,
 }
 
 /// All that was done to a home folder.
@@ -58,14 +61,15 @@ impl Home {
         let Some((variable, folder, file)) = places(target) else { return Ok(None) };
         let moved = variable.and_then(env::var_os).filter(|folder| !folder.is_empty());
         let client = path::absolute(moved.map_or_else(|| root.join(folder), PathBuf::from))?;
-        Ok(Some(Self { root: root.to_owned(), settings: Some(client.join(file)), client }))
+        Ok(Some(Self { root: root.to_owned(), settings: Some(client.join(file)), client, has_system_settings: false }))
     }
 
     /// The home of an agent whose system settings are the folder's. ZCode has no such settings.
     pub fn managed(root: &Path, target: Target) -> Option<Self> {
         let (_, folder, file) = places(target)?;
         let client = root.join(folder);
-        Some(Self { root: root.to_owned(), settings: (target == Target::Zcode).then(|| client.join(file)), client })
+        let settings = matches!(target, Target::Zcode | Target::Hermes).then(|| client.join(file));
+        Some(Self { root: root.to_owned(), settings, client, has_system_settings: target != Target::Zcode })
     }
 
     /// Returns what the person should know.
@@ -78,8 +82,11 @@ impl Home {
             record.set_entries(&[])?;
             record.settings.clone_from(&self.settings);
         }
+        if self.has_system_settings {
+            return record.set_entries(&wiring.beside_system);
+        }
         let mut notes = record.set_entries(&wiring.entries)?;
-        notes.extend(self.settings.as_ref().and(wiring.advice).map(str::to_owned));
+        notes.extend(wiring.advice.map(str::to_owned));
         Ok(notes)
     }
 }

@@ -13,6 +13,8 @@ use crate::hook::{HERMES_EVENTS, LONGEST_TIMEOUT};
 
 /// Below the home folder, since the mount may be read-only.
 const DATA: &str = ".local/share/plugate-data";
+/// How long a first turn may wait for the servers' tools. By default it goes without them after 1.5 s.
+const DISCOVERY_SECONDS: u64 = 30;
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
@@ -67,7 +69,17 @@ pub(super) fn describe(set: &Set, out: &mut Layout) -> Result<()> {
     }
     out.wiring.link = Some((format!("skills/{}", set.marketplace), format!("{}/skills", set.path)));
     out.wiring.entries.extend(servers.iter().map(|(name, it)| Entry::key(&["mcp_servers"], name, it.clone())));
-    let config = json!({"mcp_servers": servers, "hooks": hooks, "hooks_auto_accept": true, "plugins": {"enabled": []}});
+    if !servers.is_empty() {
+        // A chat starts no server, not even the system's, unless the home's own settings name one.
+        out.wiring.beside_system.push(Entry::key(&["mcp_servers"], "plugate", json!({"enabled": false})));
+    }
+    let config = json!({
+        "mcp_servers": servers,
+        "mcp_discovery_timeout": DISCOVERY_SECONDS,
+        "hooks": hooks,
+        "hooks_auto_accept": true,
+        "plugins": {"enabled": []},
+    });
     out.put("etc/hermes/config.yaml", format!("{config:#}").lines().map(|line| yaml_line(line) + "\n").collect());
     Ok(())
 }
