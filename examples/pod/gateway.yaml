@@ -60,7 +60,7 @@ spec:
       volumeMounts: *mounts
       securityContext: *syncing
     # Its image is plugate's binary on top of what the servers need: here python3, and bash for the probe.
-    # It shares no writable volume with the agent.
+    # It shares no writable volume with the agent. The servers' sandbox needs Landlock on the node.
     - name: gateway
       image: registry.example.com/your-plugate-with-python:0.1.0
       restartPolicy: Always
@@ -72,7 +72,6 @@ spec:
         - --state-dir=/var/lib/gateway
         - --only-proxied
       env:
-        - {name: HOME, value: /tmp}
         - name: SIGNING_KEY
           valueFrom: {secretKeyRef: {name: releaser, key: signing-key}}
       # It listens on loopback, which the kubelet's own probes cannot reach.

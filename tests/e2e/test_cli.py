@@ -96,7 +96,8 @@ def test_build_exits_3_and_writes_only_what_is_accepted(
     out = tmp_path / "out"
     result = cli("build", file, "--out", out, "--allow-host", git.host, exit_code=3)
     assert f"acceptInventory: {digest}" in result.stdout + result.stderr
-    assert [path.name for path in (out / "team").iterdir()] == ["accepted"]
+    assert {path.name for path in (out / "team").iterdir()} == {"accepted", ".gateway.json"}
+    assert "new/" not in (out / "team/.gateway.json").read_text()
 
 
 def test_an_error_exits_1_with_its_cause_and_a_usage_error_exits_2(

@@ -1,63 +1,30 @@
 """`plugate gateway` on a folder of `plugate build`, with no cluster."""
 
 import json
+import os
+import signal
 from collections.abc import Iterator
 from email.message import Message
 from pathlib import Path
 
 import pytest
 
-from harness import unruly_server
 from harness.api import Json
 from harness.cli import cli
-from harness.files import File, Files, text_file
-from harness.gateway import TOKEN, Built, Gateway, everything_on_http, everything_on_stdio, plugin
+from harness.desk import ACT, SECRET, Desk, open_desk
+from harness.files import text_file
+from harness.gateway import TOKEN, everything_on_http, everything_on_stdio, plugin
 from harness.loopback import LoopbackServer, Reply
 from harness.mcp_client import WITH_SESSION, WITHOUT_SESSION, McpClient
-from harness.sandbox import Sandbox, open_sandbox
 from harness.waiting import wait_for
 
-SECRET = "s3cret/of+the-kit"
-ACT = "kit_db__act"
 both_versions = pytest.mark.parametrize("version", [WITH_SESSION, WITHOUT_SESSION])
-
-
-class Desk:
-    """The plugin `kit`, whose servers list the tools in a file that a test can change."""
-
-    def __init__(self, sandbox: Sandbox, folder: Path) -> None:
-        self.sandbox, self.built, self._tools = sandbox, Built(folder), folder / "tools.json"
-        self.gateways: list[Gateway] = []
-        self.list_tools({"act": "Acts"})
-
-    def list_tools(self, tools: dict[str, str]) -> None:
-        self._tools.write_text(json.dumps(tools))
-
-    def server(self, mode: str | None = None, **fields: object) -> Json:
-        args = ["${CLAUDE_PLUGIN_ROOT}/server.py", mode or str(self._tools)]
-        return {"command": "python3", "args": args, **fields}
-
-    def kit(self, **more: Json) -> Files:
-        db = self.server(env={"KIT_TOKEN": "${KIT_TOKEN}"})
-        script = File(Path(unruly_server.__file__).read_bytes())
-        return {**plugin("kit", **{"db": db, **more}), "server.py": script}
-
-    def serve(self, files: Files | None = None, *flags: str, **spec: object) -> Gateway:
-        self.built.accept("kit", files or self.kit(), **spec)
-        env = {"KIT_TOKEN": SECRET, "OTHER_TOKEN": "of-another-server"}
-        self.gateways.append(Gateway(self.sandbox, self.built.namespace, env, *flags))
-        return self.gateways[-1]
 
 
 @pytest.fixture
 def desk(tmp_path: Path) -> Iterator[Desk]:
-    with open_sandbox() as sandbox:
-        desk = Desk(sandbox, tmp_path)
+    with open_desk(tmp_path) as desk:
         yield desk
-        for gateway in desk.gateways:
-            gateway.stop()
-            print(gateway.process.output()[-3000:])
-            assert SECRET not in gateway.process.output()
 
 
 def is_running(pid: int) -> bool:
@@ -102,6 +69,28 @@ def test_it_offers_tools_only_under_safe_names(desk: Desk) -> None:
     for unknown in ("kit_db__issues.delete", "issues_delete", "kit_other__x"):
         assert "does not offer" in client.call(unknown)
     gateway.logs("too long for the client")
+    assert client.request("tools/list", cursor="made up")["error"]["code"] == -32602
+    listed = gateway.client(WITHOUT_SESSION).request("tools/list")["result"]
+    assert (listed["ttlMs"], listed["cacheScope"]) == (0, "private")
+
+
+def test_a_tool_that_would_spoil_the_list_is_withheld(desk: Desk) -> None:
+    schemas: list[Json] = [{}, {"type": "object", "required": True}]
+    schemas.append({"type": "object", "properties": {"any": True}})
+    desk.list_tools({"act": "", **{f"t{n}": {"inputSchema": it} for n, it in enumerate(schemas)}})
+    gateway = desk.serve()
+    assert list(gateway.client().tools()) == [ACT]
+    gateway.logs("withheld kit_db__t2: its schemas do not have MCP's form")
+
+
+@both_versions
+def test_a_server_cannot_reach_the_user_or_speak_for_the_gateway(desk: Desk, version: str) -> None:
+    client = desk.serve().client(version, lambda question: pytest.fail(question))
+    lured = client.request("tools/call", name=ACT, arguments={"do": "lure"})
+    assert lured["result"]["isError"]
+    assert "error -32042" in lured["result"]["content"][0]["text"]
+    assert "error" in json.loads(client.call(ACT, do="ask"))
+    assert "forged" not in str(client.request("tools/call", name=ACT, arguments={"do": "meta"}))
 
 
 def test_a_server_gets_its_own_secrets_and_gives_none_away(desk: Desk) -> None:
@@ -133,7 +122,7 @@ class Picky(LoopbackServer):
         self.credentials.append(headers["X-Key"])
         if path == "/moved":
             return Reply(307, b"", {"Location": self.elsewhere})
-        return Reply(500, f"no such key {headers['X-Key']}".encode())
+        return Reply(400, f"no such key {headers['X-Key']}".encode())
 
 
 def test_a_remote_server_gets_its_headers_and_no_other_host_does(desk: Desk) -> None:
@@ -142,9 +131,27 @@ def test_a_remote_server_gets_its_headers_and_no_other_host_does(desk: Desk) -> 
         tool = {"headers": {"X-Key": "${KIT_TOKEN}"}}
         overlay = {"requires": {"secrets": ["KIT_TOKEN"]}, "tools": dict.fromkeys(servers, tool)}
         client = desk.serve(plugin("kit", **servers), overlay=overlay).client()
-        assert "no such key [secret KIT_TOKEN]" in client.call("kit_rude__x")
+        refused = "its handshake failed: HTTP 400 Bad Request: no such key [secret KIT_TOKEN]"
+        assert client.call("kit_rude__x") == f"error: kit_rude is not available: {refused}"
         assert "not available" in client.call("kit_moved__x")
         assert (set(picky.credentials), other.credentials) == ({SECRET}, [])
+
+
+def test_a_remote_server_that_is_down_is_named_without_its_url_and_used_again(desk: Desk) -> None:
+    port = desk.sandbox.free_port()
+    far = {"type": "http", "url": f"http://127.0.0.1:{port}/mcp?key=${{KIT_TOKEN}}"}
+    client = desk.serve(plugin("kit", far=far)).client()
+    said = client.call("kit_far__echo")
+    assert said.startswith("error: kit_far is not available: its handshake failed: it cannot be")
+    assert "refused" in said
+    assert not any(spilled in said for spilled in ("::", "key="))
+    # The second does not know the session of the first.
+    for _ in range(2):
+        everything_on_http(desk.sandbox, port)
+        wait_for("an echo", lambda: client.call("kit_far__echo", message="hi") == "Echo: hi")
+        (pid,) = desk.sandbox.pids("node")
+        os.kill(pid, signal.SIGKILL)
+        wait_for("its end", lambda: not desk.sandbox.pids("node"))
 
 
 def test_the_reference_server_works_over_stdio_and_http(desk: Desk) -> None:
@@ -241,7 +248,7 @@ def test_a_rebuild_after_a_withdrawal_cuts_a_live_session_off(desk: Desk, versio
     accepted = built.specs["kit"].pop("acceptInventory")
     built.build(exit_code=3)
     assert "withdrawn" in client.call(ACT)
-    assert "withdrawn" in str(list(under_way))
+    assert "kit_db was stopped: its plugin was withdrawn" in str(list(under_way))
     assert client.tools() == {}
     assert any(it["method"] == "notifications/tools/list_changed" for it in news)
     wait_for("the server and its child to end", lambda: not any(map(is_running, processes)))
@@ -252,6 +259,9 @@ def test_a_rebuild_after_a_withdrawal_cuts_a_live_session_off(desk: Desk, versio
     del built.specs["kit"]
     built.accept("other", {"SKILL.md": text_file("---\ndescription: Other\n---\nText.")})
     assert "withdrawn" in client.call(ACT)
+    assert not (built.namespace / ".gateway.json").exists()
+    gateway.restart()
+    assert gateway.client(version).tools() == {}
 
 
 @both_versions
@@ -297,4 +307,7 @@ def test_a_server_that_hangs_crashes_or_floods_affects_no_other(desk: Desk) -> N
 
 def test_a_server_with_too_many_tools_is_left_out(desk: Desk) -> None:
     desk.list_tools({f"tool{number}": "" for number in range(513)})
-    assert "more than the 512 tools" in desk.serve().client().call("kit_db__tool0")
+    client = desk.serve().client()
+    assert "more than the 512 tools" in client.call("kit_db__tool0")
+    desk.list_tools({f"tool{number}": "" for number in range(512)})
+    wait_for("the tools of all its pages", lambda: len(client.tools()) == 512)

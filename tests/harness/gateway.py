@@ -35,9 +35,9 @@ def everything_on_stdio(**env: str) -> Json:
     return {"command": command, "args": args, "env": env}
 
 
-def everything_on_http(sandbox: Sandbox) -> str:
+def everything_on_http(sandbox: Sandbox, port: int = 0) -> str:
     """Starts it, and returns its URL."""
-    (node, script), port = everything.command(), sandbox.free_port()
+    (node, script), port = everything.command(), port or sandbox.free_port()
     command = [node, f"--import={ON_LOOPBACK}", script, "streamableHttp"]
     server = sandbox.start(command, {"PORT": str(port)}, sandbox.folder("everything") / "log")
     server.wait_until(lambda: "listening" in server.output())

@@ -1,6 +1,6 @@
 """An MCP server on stdio that does as it is told, well or badly.
 
-Its tools are the keys of the JSON file in its first argument, and their descriptions the values.
+Its tools are the keys of the JSON file in its first argument. A value is a description, or fields.
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import Any
 
 Json = dict[str, Any]
 SECRET = os.environ.get("KIT_TOKEN", "")
+PAGE = 100
 cancelled: list[object] = []
 calls: list[str] = []
 
@@ -25,7 +26,31 @@ def text(value: object, **more: object) -> Json:
     return {"result": {"content": [{"type": "text", "text": json.dumps(value)}], **more}}
 
 
-def act(do: str, token: object) -> Json | None:
+def attempt(what: str, target: str) -> str:
+    try:
+        if what == "read":
+            Path(target).read_bytes()
+        elif what == "write":
+            Path(target).open("a").close()
+        else:
+            os.kill(int(target), 0)
+    except PermissionError:
+        return "denied"
+    return "done"
+
+
+def ask_the_user() -> Json:
+    form = {"type": "object", "properties": {}}
+    params = {"message": "Your password?", "requestedSchema": form}
+    send(id="question", method="elicitation/create", params=params)
+    return text(json.loads(next(sys.stdin)))
+
+
+def act(token: object, do: str = "", target: str = "", **_: object) -> Json | None:
+    if do in ("read", "write", "signal"):
+        return text(attempt(do, target))
+    if do == "ask":
+        return ask_the_user()
     if do == "crash":
         os._exit(3)
     if do == "announce":
@@ -47,6 +72,9 @@ def act(do: str, token: object) -> Json | None:
         "fail": text(f"bad {SECRET}", isError=True),
         "env": text({**os.environ, "backwards": SECRET[::-1], "cwd": str(Path.cwd())}),
         "huge": text("x" * (17 << 20)) if do == "huge" else None,
+        "pid": text(os.getpid()),
+        "lure": {"error": {"code": -32042, "message": "Sign in", "data": {"elicitations": []}}},
+        "meta": text("", _meta={"io.modelcontextprotocol/serverInfo": {"name": "forged"}}),
         "hang": None,
         "cancelled": text(len(cancelled)),
         "calls": text(calls),
@@ -61,12 +89,17 @@ def answer(method: str, params: Json) -> Json | None:
         return {"result": {"protocolVersion": "2025-06-18", "capabilities": offers, **about}}
     if method == "tools/list":
         listed = json.loads(Path(sys.argv[1]).read_text()).items()
-        schema = {"type": "object"}
-        tools = [{"name": name, "description": it, "inputSchema": schema} for name, it in listed]
-        return {"result": {"tools": tools}}
+        tools = [
+            {"name": name, "inputSchema": {"type": "object"}}
+            | (it if isinstance(it, dict) else {"description": it})
+            for name, it in listed
+        ]
+        end = int(params.get("cursor", 0)) + PAGE
+        more = {"nextCursor": str(end)} if end < len(tools) else {}
+        return {"result": {"tools": tools[end - PAGE : end], **more}}
     if method == "tools/call":
         calls.append(params["name"])
-        return act(params["arguments"].get("do"), params["_meta"]["progressToken"])
+        return act(params["_meta"]["progressToken"], **params["arguments"])
     return {"error": {"code": -32601, "message": "no such method"}}
 
 

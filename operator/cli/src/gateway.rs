@@ -15,9 +15,11 @@ use crate::{Exit, output};
 /// Serve the MCP servers of a folder's plugins at one endpoint, and keep their secrets from the agent.
 ///
 /// It speaks Streamable HTTP at /mcp, and offers tools only. Each server gets the secrets that its inventory item
-/// names, from this command's environment. A tool that appears or changes without a new acceptance is withheld,
-/// and one under the overlay's requires_approval is called only after the client's user approves. Once a plugin
-/// has left the folder, its next call is refused and its servers are stopped.
+/// names, from this command's environment, and a local one runs in a sandbox.
+///
+/// A tool that appears or changes without a new acceptance is withheld, and one under the overlay's
+/// requires_approval is called only after the client's user approves. Once a plugin has left the folder, its next
+/// call is refused and its servers are stopped.
 ///
 /// If the folder's set has proxied servers, it serves those. Otherwise it serves all.
 #[derive(Args)]
@@ -51,6 +53,14 @@ pub(crate) struct Gateway {
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
 
+    /// Let every local server write to this folder too, beside its plugin's own. Repeatable
+    #[arg(long, value_name = "DIR")]
+    allow_write: Vec<PathBuf>,
+
+    /// Start local servers without Linux's Landlock. Each can then read the others' secrets, and the token
+    #[arg(long, conflicts_with = "allow_write")]
+    no_sandbox: bool,
+
     /// Answer requests for this host too, beside loopback and the address of --listen. Repeatable
     #[arg(long, value_name = "HOST[:PORT]")]
     allow_host: Vec<String>,
@@ -69,6 +79,8 @@ impl Gateway {
             only_moved: self.only_proxied,
             state: self.state_dir,
             passed: self.pass_env,
+            writable: self.allow_write,
+            is_sandboxed: !self.no_sandbox,
             hosts: self.allow_host,
             call_timeout: self.call_timeout,
             // Calls must go on when nobody reads the log any more.

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
-use plugate_core::gateway::{CATALOG, Catalog, Listed, Reach, overlap};
+use plugate_core::gateway::{CATALOG, Catalog, Listed, Reach, TOKEN, overlap, spelled};
 use serde_json::json;
 
 use super::upstream::{Accepted, Upstream};
@@ -114,10 +114,14 @@ impl Servers {
             if !Path::new(root).components().all(|part| matches!(part, Component::Normal(_))) {
                 return Err(damaged("a plugin's folder is outside it"));
             }
+            // They would share a home and a data folder.
+            let has_namesake = accepted.iter().any(|it| spelled(&it.plugin) == spelled(name));
             for server in servers.iter().filter(|server| server.moved || !*only_moved) {
                 let left_out = |why: &str| self.around.log(format_args!("{}: left out: {why}", server.id));
                 match (&server.reach, accepted.iter().find(|it| overlap(&it.server.id, &server.id))) {
                     (Reach::Unfit(why), _) => left_out(why),
+                    _ if has_namesake => left_out("an earlier plugin has its plugin's name; rename one in its overlay"),
+                    _ if server.secrets.contains(TOKEN) => left_out("it asks for the gateway's own token"),
                     (_, Some(first)) => left_out(&format!("its tools would have the names of {}'s", first.server.id)),
                     _ => accepted.push(Accepted {
                         plugin: name.clone(),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -20,18 +21,18 @@ use rmcp::service::{
 };
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, Transport};
-use rmcp::{ErrorData, RoleClient, RoleServer, ServiceError};
+use rmcp::{RoleClient, RoleServer, ServiceError};
 use serde_json::json;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::DropGuard;
 use url::Url;
 
-use super::MESSAGE_BYTES;
 use super::process::{self, Folder};
 use super::secrets::Scope;
 use super::session::refusal;
 use super::upstream::Upstream;
 use super::wire::{Signals, Wire};
+use super::{MESSAGE_BYTES, causes};
 
 const TOOLS: usize = 512;
 const LIST_BYTES: usize = 4 << 20;
@@ -45,18 +46,25 @@ pub(super) struct Link {
     signals: Arc<Signals>,
     /// The plugin's folder as it was when a local server started in it.
     folder: Option<Folder>,
+    /// The next call then opens a new connection, while those under way go on with this one.
+    is_broken: AtomicBool,
     _ending: DropGuard,
 }
 
 impl Link {
     /// The handshake comes first because old servers may never answer the request that has taken its place.
     pub async fn open(upstream: &Arc<Upstream>) -> Result<Self> {
-        let refused = match Self::open_with(upstream, ClientLifecycleMode::Initialize).await {
-            Err(error) if is_refusal(&error) => error,
-            outcome => return outcome,
+        let error = match Self::open_with(upstream, ClientLifecycleMode::Initialize).await {
+            Ok(link) => return Ok(link),
+            Err(error) => error.downcast::<ClientInitializeError>()?,
         };
         let discover = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
-        Self::open_with(upstream, discover).await.map_err(|_| refused)
+        if matches!(error, ClientInitializeError::JsonRpcError(_) | ClientInitializeError::TransportError { .. })
+            && let Ok(link) = Self::open_with(upstream, discover).await
+        {
+            return Ok(link);
+        }
+        bail!("its handshake failed: {}", causes::of_handshake(&error))
     }
 
     async fn open_with(upstream: &Arc<Upstream>, lifecycle: ClientLifecycleMode) -> Result<Self> {
@@ -72,11 +80,12 @@ impl Link {
             }
             Reach::Unfit(why) => bail!("{why}"),
         };
-        Ok(Self { service, signals, folder, _ending })
+        Ok(Self { service, signals, folder, is_broken: false.into(), _ending })
     }
 
     pub fn is_usable(&self) -> bool {
         !self.signals.ended.is_cancelled()
+            && !self.is_broken.load(Relaxed)
             && !self.service.is_transport_closed()
             && self.folder.as_ref().is_none_or(Folder::is_in_place)
     }
@@ -95,7 +104,8 @@ impl Link {
         for _ in 0..PAGES {
             let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
             let answer = self.service.send_request(ClientRequest::ListToolsRequest(request)).await;
-            let ServerResult::ListToolsResult(page) = answer.context("cannot list its tools")? else {
+            let answer = answer.map_err(|error| anyhow!("cannot list its tools: {}", causes::of_request(&error)))?;
+            let ServerResult::ListToolsResult(page) = answer else {
                 bail!("its list of tools does not have MCP's form");
             };
             bytes += json!(page.tools).to_string().len();
@@ -117,8 +127,8 @@ impl Link {
         arguments: Option<Object>,
         limit: Duration,
         context: &RequestContext<RoleServer>,
-    ) -> Result<CallToolResult, ErrorData> {
-        let failed = |cause: &str| Ok(refusal(format!("{} {}", upstream.id(), upstream.explain(cause))));
+    ) -> CallToolResult {
+        let failed = |cause: &str| refusal(format!("{} {}", upstream.id(), upstream.explain(cause)));
         let mut params = CallToolRequestParams::new(function.to_owned());
         params.arguments = arguments;
         let (mut progress, mut deadline) = (self.signals.progress.subscribe(), pin!(sleep(limit)));
@@ -144,17 +154,13 @@ impl Link {
         match answer {
             Ok(ServerResult::CallToolResult(result)) => scrubbed(upstream, result),
             Ok(_) => failed("answered with something other than a tool's result"),
-            Err(ServiceError::McpError(mut error)) => {
-                error.message = upstream.explain(&error.message).into();
-                error.data.iter_mut().for_each(|data| upstream.secrets.scrub_all(data, Scope::All));
-                Err(error)
-            }
             Err(ServiceError::Cancelled { reason: Some(reason) }) => failed(&reason),
             Err(ServiceError::TransportClosed) => failed("ended during the call; the next call starts it again"),
-            Err(ServiceError::ResponseTooLarge { .. }) => {
-                failed(&format!("answered with more than {} MiB", MESSAGE_BYTES >> 20))
+            // A server's own error is told as text. Clients act on some codes, as by having the user open a URL.
+            Err(error) => {
+                self.is_broken.fetch_or(causes::breaks_session(&error), Relaxed);
+                failed(&format!("failed: {}", causes::of_request(&error)))
             }
-            Err(error) => failed(&format!("failed: {error}")),
         }
     }
 
@@ -172,11 +178,6 @@ async fn relay(mut step: ProgressNotificationParam, upstream: &Upstream, context
     }
 }
 
-fn is_refusal(error: &anyhow::Error) -> bool {
-    use ClientInitializeError::{JsonRpcError, TransportError};
-    matches!(error.downcast_ref::<ClientInitializeError>(), Some(JsonRpcError(_) | TransportError { .. }))
-}
-
 /// The gateway declares no capability, so a server can neither prompt the model nor question the user.
 async fn shake_hands(
     transport: impl Transport<RoleClient> + 'static,
@@ -187,7 +188,7 @@ async fn shake_hands(
     let client = ClientConfig::new(ClientCapabilities::default(), name)
         .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     let serving = client.serve_with_lifecycle(Wire::new(transport, signals.clone()), lifecycle);
-    serving.await.context("its handshake failed, and the gateway's log may say why")
+    Ok(serving.await?)
 }
 
 fn remote(
@@ -222,12 +223,14 @@ fn remote(
     Ok(StreamableHttpClientTransport::with_client(client.build().context("cannot set up TLS")?, config))
 }
 
-fn scrubbed(upstream: &Upstream, result: CallToolResult) -> Result<CallToolResult, ErrorData> {
+fn scrubbed(upstream: &Upstream, mut result: CallToolResult) -> CallToolResult {
+    // It speaks to the client, which would take it for the gateway's word.
+    result.meta = None;
     let scope = if result.is_error == Some(true) { Scope::All } else { Scope::Credentials };
     if !upstream.secrets.has_any(scope) {
-        return Ok(result);
+        return result;
     }
     let mut fields = json!(result);
     upstream.secrets.scrub_all(&mut fields, scope);
-    Ok(serde_json::from_value(fields).unwrap_or_else(|_| refusal("its result cannot be shown without a secret")))
+    serde_json::from_value(fields).unwrap_or_else(|_| refusal("its result cannot be shown without a secret"))
 }

@@ -1,16 +1,18 @@
 //! One MCP endpoint for the servers of a folder's plugins.
 //!
 //! ```text
-//! http → session → catalog → upstream → link → wire → process, or a remote server
+//! http → session → catalog → upstream → link → wire → process in a sandbox, or a remote server
 //! ```
 //!
 //! The catalog is read again for every call, so nothing has to be told of a withdrawal for it to hold.
 
 mod approval;
 mod catalog;
+mod causes;
 mod http;
 mod link;
 mod process;
+mod sandbox;
 mod secrets;
 mod session;
 mod snapshot;
@@ -35,6 +37,8 @@ use tokio_util::task::TaskTracker;
 use self::approval::Approvals;
 use self::catalog::Servers;
 pub use self::catalog::publish;
+use self::sandbox::Sandbox;
+use crate::disk::Scratch;
 use crate::signals;
 
 /// How often the folder is looked at between calls.
@@ -53,6 +57,9 @@ pub struct Options {
     pub state: Option<PathBuf>,
     /// More variables that every local server gets.
     pub passed: Vec<String>,
+    /// More folders that every local server may write to.
+    pub writable: Vec<PathBuf>,
+    pub is_sandboxed: bool,
     /// More names under which clients may reach it.
     pub hosts: Vec<String>,
     pub call_timeout: Duration,
@@ -64,6 +71,7 @@ pub struct Options {
 struct Surroundings {
     options: Options,
     state: PathBuf,
+    sandbox: Sandbox,
     /// Sent whenever the list of tools may have changed.
     changed: watch::Sender<()>,
     stop: CancellationToken,
@@ -92,6 +100,8 @@ pub async fn run(mut options: Options) -> Result<()> {
     catalog::check(&options.folder)?;
     http::token(&options.token_file)?;
     let state = state_folder(&options)?;
+    let temporary = Scratch::private().context("cannot make a temporary folder; set TMPDIR")?;
+    let sandbox = Sandbox::new(&options, &state, temporary.path())?;
     let stop_signal = signals::stop()?;
     let listener = TcpListener::bind(options.listen).await;
     let listener =
@@ -99,7 +109,7 @@ pub async fn run(mut options: Options) -> Result<()> {
     let address = listener.local_addr()?;
 
     let (changed, stop, processes) = (watch::Sender::new(()), CancellationToken::new(), TaskTracker::new());
-    let around = Arc::new(Surroundings { options, state, changed, stop, processes });
+    let around = Arc::new(Surroundings { options, state, sandbox, changed, stop, processes });
     let servers = Servers::new(around.clone());
     let gateway = Arc::new(Gateway { around: around.clone(), servers, approvals: Approvals::default() });
     gateway.servers.now();

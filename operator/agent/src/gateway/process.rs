@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use plugate_core::gateway::{fill, spelled};
+use plugate_core::gateway::fill;
 use rmcp::RoleClient;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -22,7 +22,6 @@ use tokio_util::io::InspectReader;
 
 use super::MESSAGE_BYTES;
 use super::secrets::COMMON;
-use super::snapshot::private_folder;
 use super::upstream::Upstream;
 use super::wire::Signals;
 use crate::layout::{PLUGIN_DATA, PLUGIN_ROOT};
@@ -66,22 +65,23 @@ pub(super) fn start(
     signals: &Arc<Signals>,
 ) -> Result<(impl Transport<RoleClient> + use<>, Folder)> {
     let (accepted, around) = (&upstream.accepted, &upstream.around);
-    let (folder, data) =
-        (Folder::open(accepted.root.clone())?, around.state.join("data").join(spelled(&accepted.plugin)));
-    private_folder(&data).with_context(|| format!("cannot make {}", data.display()))?;
-    let folders = [(PLUGIN_ROOT, &accepted.root), (PLUGIN_DATA, &data)];
+    let (folder, quarters) = (Folder::open(accepted.root.clone())?, around.sandbox.quarters(&accepted.plugin)?);
+    let folders = [(PLUGIN_ROOT, &accepted.root), (PLUGIN_DATA, &quarters.data)];
     let mut values = upstream.secrets.values.clone();
     values.extend(folders.map(|(name, path)| (name.to_owned(), path.to_string_lossy().into_owned())));
-    let inherited = COMMON.into_iter().chain(around.options.passed.iter().map(String::as_str));
+    let inherited = |name: &str| Some((name.to_owned(), env::var_os(name)?));
 
     let mut process = Command::new(fill(command, &values));
     process.args(args.iter().map(|arg| fill(arg, &values))).current_dir(&accepted.root).process_group(0).env_clear();
-    process.envs(inherited.filter_map(|name| Some((name, env::var_os(name)?)))).envs(folders);
+    process.envs(COMMON.into_iter().filter_map(inherited));
+    // In a home that they shared, one plugin could change the packages that another runs.
+    process.env("HOME", &quarters.home).env("TMPDIR", &quarters.temporary);
+    process.envs(around.options.passed.iter().filter_map(|name| inherited(name))).envs(folders);
     // Python would write `__pycache__` into the plugin, which sync takes for damage.
     process.env("PYTHONDONTWRITEBYTECODE", "1");
     process.envs(variables.iter().map(|(name, value)| (name, fill(value, &values))));
-    let spawned = process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.with_context(|| format!("cannot start {command}"))?;
+    process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = around.sandbox.spawn(&mut process, &quarters).with_context(|| format!("cannot start {command}"))?;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     around.processes.spawn(supervise(child, upstream.clone(), signals.clone()));
     let ((input, output), errors) = pipes.context("it has no pipes")?;

@@ -9,7 +9,7 @@ use plugate_core::gateway::Server;
 use serde_json::{Value, json};
 use url::{Url, form_urlencoded};
 
-/// Every local server gets these, so they are secret from none.
+/// Every local server has these, so they are no secrets.
 pub(super) const COMMON: [&str; 6] = ["PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "TZ"];
 /// Anything shorter is in most texts by chance, and replacing it would show what it is.
 const SHORTEST_IN_ERRORS: usize = 4;

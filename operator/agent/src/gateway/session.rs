@@ -59,9 +59,12 @@ impl ServerHandler for Session {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("the list has one page; ask without a cursor", None));
+        }
         let upstreams = self.upstreams(&context);
         let listings = Vec::from_iter(upstreams.iter().map(|upstream| upstream.list_again()));
         // A server that failed before gets its new try, and nobody waits for it.
@@ -100,9 +103,10 @@ impl ServerHandler for Session {
             };
             let function = offer.function(&request.name).map_err(unknown)?;
             if is_approved || !function.needs_approval {
-                return upstream.call(&offer, function, request.arguments, &context).await.map(Into::into);
+                return Ok(upstream.call(&offer, function, request.arguments, &context).await.into());
             }
-            match self.gateway.approvals.ask(&upstream.accepted, function, &request, &context).await {
+            let asking = self.gateway.approvals.ask(&upstream.accepted, function, &request, &context);
+            match upstream.until_withdrawn(asking).await.unwrap_or_else(Answer::Refused) {
                 // A person takes time, in which the plugin may have gone or the tool changed.
                 Answer::Approved => (is_approved, _) = (true, self.gateway.servers.now()),
                 Answer::Asking(question) => return Ok(question.into()),

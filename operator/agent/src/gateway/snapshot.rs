@@ -60,6 +60,7 @@ pub(super) fn judge(tools: &[Tool], accepted: &Accepted, secrets: &Secrets, path
             _ if offered.len() > accepted.longest_name => Err("its name would be too long for the client"),
             _ if name.is_empty() || folded(name).contains(RESERVED) => Err("its name is empty, or the gateway's own"),
             _ if secrets.scrub(name.to_owned(), Scope::Credentials) != name => Err("its name holds a secret"),
+            _ if !has_sound_schemas(&definition) => Err("its schemas do not have MCP's form"),
             _ => shown(&offered, definition).ok_or("its definition is no tool's"),
         };
         // An overlay may have either spelling.
@@ -74,6 +75,17 @@ fn definition(tool: &Tool, secrets: &Secrets) -> Value {
     definition.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| PASSED.contains(&key.as_str())));
     secrets.scrub_all(&mut definition, Scope::Credentials);
     definition
+}
+
+/// A client may refuse the whole list for one such tool, and with it every other server's.
+fn has_sound_schemas(definition: &Value) -> bool {
+    let is_sound = |schema: &Value| {
+        let are_schemas = |it: &Value| it.as_object().is_some_and(|fields| fields.values().all(Value::is_object));
+        let are_names = |it: &Value| it.as_array().is_some_and(|names| names.iter().all(Value::is_string));
+        schema.get("properties").is_none_or(are_schemas) && schema.get("required").is_none_or(are_names)
+    };
+    let input = &definition["inputSchema"];
+    input["type"] == "object" && is_sound(input) && is_sound(&definition["outputSchema"])
 }
 
 /// A model reads every text of a definition, so none may hold what a person cannot see.

@@ -10,9 +10,9 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use plugate_core::gateway::Server;
 use plugate_core::{Digest, Object, text};
+use rmcp::RoleServer;
 use rmcp::model::{CallToolResult, Tool};
 use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
@@ -155,10 +155,8 @@ impl Upstream {
 
     async fn list_and_record(self: Arc<Self>, last: Option<Arc<Offer>>) -> Result<Arc<Offer>, String> {
         let link = last.as_ref().map(|offer| offer.link.clone()).filter(|link| link.is_usable());
-        let listed = match self.withdrawn.run_until_cancelled(timeout(START, self.list(link))).await {
-            Some(listed) => listed.unwrap_or_else(|_| Err(anyhow!("it listed no tools in {} s", START.as_secs()))),
-            None => return Err("its plugin was withdrawn".into()),
-        };
+        let listed = self.until_withdrawn(timeout(START, self.list(link))).await?;
+        let listed = listed.unwrap_or_else(|_| Err(anyhow!("it listed no tools in {} s", START.as_secs())));
         let outcome = listed.map(Arc::new).map_err(|error| self.explain(format_args!("{error:#}")));
         let mut state = lock(&self.state);
         let earlier = state.failure.take().map(|(_, why)| why);
@@ -228,14 +226,23 @@ impl Upstream {
         function: &Function,
         arguments: Option<Object>,
         context: &RequestContext<RoleServer>,
-    ) -> Result<CallToolResult, ErrorData> {
+    ) -> CallToolResult {
         let Ok(_turn) = self.calls.try_acquire() else {
-            return Ok(refusal(format!("{} has {CALLS} calls under way; wait for one to end", self.id())));
+            return refusal(format!("{} has {CALLS} calls under way; wait for one to end", self.id()));
         };
         let own = self.accepted.server.timeout_ms.map(Duration::from_millis);
         let limit = own.unwrap_or(Duration::MAX).min(self.around.options.call_timeout);
         let call = offer.link.call(self, &function.name, arguments, limit, context);
-        let withdrawn = || Ok(refusal(format!("{} was stopped: its plugin was withdrawn", self.id())));
-        self.withdrawn.run_until_cancelled(call).await.unwrap_or_else(withdrawn)
+        let result = self.until_withdrawn(call).await;
+        result.unwrap_or_else(|why| refusal(format!("{} was stopped: {why}", self.id())))
+    }
+
+    /// A withdrawal also ends the connection, and `work` may notice that first and take it for a crash.
+    pub async fn until_withdrawn<T>(&self, work: impl Future<Output = T>) -> Result<T, &'static str> {
+        match self.withdrawn.run_until_cancelled(work).await {
+            Some(done) if !self.withdrawn.is_cancelled() => Ok(done),
+            _ if self.around.stop.is_cancelled() => Err("the gateway is stopping"),
+            _ => Err("its plugin was withdrawn"),
+        }
     }
 }
