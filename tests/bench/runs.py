@@ -15,6 +15,7 @@ from bench.report import duration, mib
 from harness import web
 from harness.api import Api, Json
 from harness.paths import plugate
+from harness.replicas import SAMPLE
 
 HEADER = ("Time", "Peak memory", "Fetches", "CPU: its own", "API server, etcd", "git", "harness")
 # Status holds it, so it stays the same from one cluster to the next.
@@ -72,21 +73,23 @@ def measure(
 class Operator:
     """Unlike the tests' operator it starts without waiting, and its store can outlive a cluster."""
 
-    def __init__(self, lab: Lab, site: Site, store: Path | None = None, log: str = "info") -> None:
-        self._lab, self._site, self._log = lab, site, log
+    def __init__(self, lab: Lab, site: Site, store: Path | None = None) -> None:
+        self._lab, self._site = lab, site
         self.store = store or site.sandbox.folder("store")
         self.url = f"https://127.0.0.1:{site.sandbox.free_port()}"
+        self._metrics = f"127.0.0.1:{site.sandbox.free_port()}"
 
     def start(self) -> int:
         cluster, binary = self._site.cluster, plugate()
         command = [str(binary), "operator", f"--storage={self.store}", *self._lab.allowed]
         command += [
             f"--listen={self.url.removeprefix('https://')}",
+            f"--metrics-listen={self._metrics}",
             f"--advertise-url={ADVERTISED}",
         ]
         command += [f"--tls-cert={cluster.authority.certificate}"]
         command += [f"--tls-key={cluster.authority.key}"]
-        env = {"KUBECONFIG": str(cluster.operator_kubeconfig), "RUST_LOG": self._log}
+        env = {"KUBECONFIG": str(cluster.operator_kubeconfig)}
         self.process = self._site.start(command, env)
         self.pid = self._site.sandbox.pids(binary.name)[-1]
         return self.pid
@@ -95,6 +98,11 @@ class Operator:
         """Store the objects, start, and wait for all but the ignored ones."""
         self._site.create([*ignored, *objects])
         return measure(self._lab, self._site, INSTALLS, map(fleet.key_of, objects), self.start)
+
+    def counters(self, *names: str) -> list[int]:
+        samples = SAMPLE.findall(web.get(f"http://{self._metrics}/metrics").body.decode())
+        values = {name: value for name, _, value in samples}
+        return [int(values[f"plugate_{name}_total"]) for name in names]
 
     def until_listed(self) -> None:
         tls = self._site.cluster.authority.client_context

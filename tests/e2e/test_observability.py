@@ -100,9 +100,8 @@ def test_the_alerts_fire_when_they_should_and_the_dashboards_queries_parse(tmp_p
 def test_each_install_refusal_and_withdrawal_has_one_audit_line_at_any_log_level(
     replicas: Replicas, cluster: Cluster, repository: Repository, tenant: Tenant
 ) -> None:
-    replica, branch = replicas.start(env={"RUST_LOG": "error"}), "main\u202e"
-    repository.git("branch", branch, "main")
-    install = tenant.install(repository, ref=branch)
+    replica = replicas.start(env={"RUST_LOG": "error"})
+    install = tenant.install(repository, ref="main")
     first = install.accept(pin=False).installed
     install.reconcile()
     replica.operator.stop()
@@ -122,7 +121,7 @@ def test_each_install_refusal_and_withdrawal_has_one_audit_line_at_any_log_level
     cluster.api.patch(path, {"metadata": {"finalizers": ["example.com/hold"]}})
     install.delete()
     cluster.api.patch(path, {"metadata": {"finalizers": None}})
-    tenant.install(repository, "last", interval="soon").expect("InvalidSpec")
+    tenant.install(repository, "last", ref="main\u202e").expect("InvalidSpec")
     replica.operator.stop()
 
     lines = [line for line in replica.log() if "audit" in line]
@@ -140,7 +139,7 @@ def test_each_install_refusal_and_withdrawal_has_one_audit_line_at_any_log_level
         ("refused", "InvalidSpec", "", ""),
     ]
     assert {(it["namespace"], it["name"]) for it in lines[:-1]} == {(tenant.namespace, "kit")}
-    assert r"\u{202E}" in first.revision
+    assert r"\u{202E}" in lines[-1]["message"]
     assert hidden_characters(lines) == set()
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from dataclasses import replace
+from operator import sub
 
 from bench import fleet
 from bench.lab import Lab
@@ -15,6 +16,7 @@ from harness.repository import GIT_ENV, Repository
 from harness.waiting import wait_for
 
 WRITTEN = "plugininstalls|pluginsets|events"
+WORK = ("readings", "conversions")
 
 
 def copy(lab: Lab, name: str) -> Repository:
@@ -73,9 +75,9 @@ def one_change(lab: Lab, report: Report) -> None:
     plugins = [replace(plugin, url=repository.url) for plugin in lab.plugins]
     tenants = [lab.tenant(n) for n in range(2)]
     with lab.site() as site:
-        operator = Operator(lab, site, log="info,plugate_engine=debug")
+        operator = Operator(lab, site)
         operator.install([it.install(name, interval="1s") for name in tenants for it in plugins])
-        logged, writes = len(operator.process.output()), site.cluster.status_writes()
+        before, writes = operator.counters(*WORK), site.cluster.status_writes()
         lab.git.forget()
 
         env = {**GIT_ENV, **{k.replace("COMMITTER", "AUTHOR"): v for k, v in GIT_ENV.items()}}
@@ -92,12 +94,13 @@ def one_change(lab: Lab, report: Report) -> None:
         for _ in range(2):
             time.sleep(0.5)
             next_listing(lab)
+        read, converted = map(sub, operator.counters(*WORK), before, strict=True)
         operator.stop()
-        log, writes = operator.process.output()[logged:], site.cluster.status_writes() - writes
+        writes = site.cluster.status_writes() - writes
 
     what = f"A commit that changes 1 of {len(plugins)} plugins, in {len(tenants)} tenants"
     report.count(f"{what}: fetches", fetches, 1)
-    report.count(f"{what}: plugins read", log.count("reading a plugin"), 1)
-    report.count(f"{what}: plugins converted", log.count("converting a plugin"), 1)
+    report.count(f"{what}: plugins read", read, 1)
+    report.count(f"{what}: plugins converted", converted, 1)
     # The offer and the installation, each perhaps after a note that it is under way.
     report.count(f"{what}: status writes", writes, 2 * len(tenants), 3 * len(tenants))

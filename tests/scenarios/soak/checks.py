@@ -134,6 +134,7 @@ class Checks:
         accepted = set().union(*(subject.ever_accepted for subject in own))
         listing = files.pop(".claude-plugin/marketplace.json", None)
         assert files.pop("plugins.json", None), f"{where} has no plugins.json"
+        files.pop(".gateway.json", None)
         assert listing, f"{where} has no marketplace"
         found = set()
         for name in (entry["name"] for entry in json.loads(listing.content)["plugins"]):
