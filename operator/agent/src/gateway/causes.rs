@@ -36,10 +36,10 @@ pub(super) fn of_request(error: &ServiceError) -> String {
     }
 }
 
-/// Whether a request failed in a way after which its session may be gone. A busy server keeps its sessions.
-pub(super) fn breaks_session(error: &ServiceError) -> bool {
+/// HTTP 429 or 5xx.
+pub(super) fn is_busy(error: &ServiceError) -> bool {
     let ServiceError::TransportSend(sent) = error else { return false };
-    !matches!(sent.error.downcast_ref(), Some(HttpError::HttpStatus(_)))
+    matches!(sent.error.downcast_ref(), Some(HttpError::HttpStatus(_)))
 }
 
 fn of_transport(error: &DynamicTransportError) -> String {

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -46,8 +45,6 @@ pub(super) struct Link {
     signals: Arc<Signals>,
     /// The plugin's folder as it was when a local server started in it.
     folder: Option<Folder>,
-    /// The next call then opens a new connection, while those under way go on with this one.
-    is_broken: AtomicBool,
     _ending: DropGuard,
 }
 
@@ -80,17 +77,20 @@ impl Link {
             }
             Reach::Unfit(why) => bail!("{why}"),
         };
-        Ok(Self { service, signals, folder, is_broken: false.into(), _ending })
+        Ok(Self { service, signals, folder, _ending })
     }
 
     pub fn is_usable(&self) -> bool {
         !self.signals.ended.is_cancelled()
-            && !self.is_broken.load(Relaxed)
             && !self.service.is_transport_closed()
             && self.folder.as_ref().is_none_or(Folder::is_in_place)
     }
 
-    /// How often the server has said that its tools changed.
+    pub fn is_remote(&self) -> bool {
+        self.folder.is_none()
+    }
+
+    /// How often its tools may have changed.
     pub fn changes(&self) -> u64 {
         self.signals.changes()
     }
@@ -158,7 +158,10 @@ impl Link {
             Err(ServiceError::TransportClosed) => failed("ended during the call; the next call starts it again"),
             // A server's own error is told as text. Clients act on some codes, as by having the user open a URL.
             Err(error) => {
-                self.is_broken.fetch_or(causes::breaks_session(&error), Relaxed);
+                // Many servers, the reference one too, do not say with 404 that a session is gone. A list finds out.
+                if self.is_remote() && !causes::is_busy(&error) {
+                    self.signals.doubt_tools();
+                }
                 failed(&format!("failed: {}", causes::of_request(&error)))
             }
         }

@@ -175,7 +175,18 @@ impl Upstream {
 
     async fn list(self: &Arc<Self>, link: Option<Arc<Link>>) -> Result<Offer> {
         self.check_secrets()?;
-        let link = if let Some(link) = link { link } else { Arc::new(Link::open(self).await?) };
+        if let Some(link) = link {
+            let is_remote = link.is_remote();
+            match self.list_on(link).await {
+                // It may have restarted, and lost the session.
+                Err(_) if is_remote => {}
+                listed => return listed,
+            }
+        }
+        self.list_on(Arc::new(Link::open(self).await?)).await
+    }
+
+    async fn list_on(self: &Arc<Self>, link: Arc<Link>) -> Result<Offer> {
         let (mut changes, mut tools) = (link.changes(), link.tools().await?);
         // Some servers add tools right after the handshake, and those belong in the snapshot.
         if changes != link.changes() {

@@ -38,6 +38,10 @@ impl Signals {
     pub fn changes(&self) -> u64 {
         self.changes.load(Relaxed)
     }
+
+    pub fn doubt_tools(&self) {
+        self.changes.fetch_add(1, Relaxed);
+    }
 }
 
 /// rmcp would start a task for each notification, without bound and in no order.
@@ -70,7 +74,7 @@ impl<T: Transport<RoleClient>> Wire<T> {
             };
             self.spend(NOTIFICATION);
             match sent.notification {
-                ServerNotification::ToolListChangedNotification(_) => drop(self.signals.changes.fetch_add(1, Relaxed)),
+                ServerNotification::ToolListChangedNotification(_) => self.signals.doubt_tools(),
                 ServerNotification::ProgressNotification(mut step) => {
                     step.params.meta = None;
                     step.params.message.take_if(|message| message.len() > PROGRESS_BYTES);
