@@ -122,3 +122,14 @@ fn run(command: Command) -> anyhow::Result<Exit> {
     runtime.shutdown_background();
     exit
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// clap checks only the subcommand that is run, and only in a debug build.
+    #[test]
+    fn no_command_has_flags_that_clash() {
+        Arguments::command().debug_assert();
+    }
+}

@@ -59,12 +59,12 @@ pub(crate) struct Query {
     path: Option<String>,
 
     /// Ask the MCP Registry for no more than this many
-    #[arg(long, value_name = "COUNT", default_value_t = default_limit())]
-    #[serde(default = "default_limit")]
-    limit: usize,
+    #[arg(long, value_name = "COUNT", default_value_t = default_max_results())]
+    #[serde(default = "default_max_results")]
+    max_results: usize,
 }
 
-fn default_limit() -> usize {
+fn default_max_results() -> usize {
     200
 }
 
@@ -98,7 +98,7 @@ impl Search {
         } else {
             format!("{} --plugin NAME", text::escape(&query.source))
         };
-        let more = if query.may_have_more(&found) { " There may be more; raise --limit." } else { "" };
+        let more = if query.may_have_more(&found) { " There may be more; raise --max-results." } else { "" };
         let _ = writeln!(out, "{DIM}{} found.{more} To see what one runs: plugate preview {next}{DIM:#}", found.len());
         output::print(&out)?;
         Ok(Exit::Fine)
@@ -115,11 +115,11 @@ impl Query {
     }
 
     pub fn may_have_more(&self, found: &[Found]) -> bool {
-        self.is_registry() && found.len() >= self.limit
+        self.is_registry() && found.len() >= self.max_results
     }
 
     async fn registry(&self, fetcher: &Fetcher) -> anyhow::Result<Vec<Found>> {
-        let listed = fetcher.sources.search_mcp_registry(self.text.as_deref(), self.limit).await?;
+        let listed = fetcher.sources.search_mcp_registry(self.text.as_deref(), self.max_results).await?;
         let found = listed.into_iter().map(|listed| {
             let field = |key: &str| listed.server[key].as_str().map(String::from);
             let deleted = (listed.status == Status::Deleted).then(|| "the registry has deleted it".to_owned());

@@ -43,4 +43,4 @@ def test_the_registrys_servers_are_listed_over_all_its_pages(mcp: McpRegistry) -
         ("com.example/e-dotnet", False, False),
     ]
     assert cli_json("search", "mcp", "notes", mcp.flag) == found[:2]
-    assert "raise --limit" in cli("search", "mcp", "--limit=3", mcp.flag).stdout
+    assert "raise --max-results" in cli("search", "mcp", "--max-results=3", mcp.flag).stdout
