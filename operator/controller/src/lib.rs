@@ -6,6 +6,9 @@
 //! Every process watches and serves all that is in its scope. Only the leader of a shard writes, and only for
 //! that shard's objects.
 
+// Proving a worker `Send` walks through the caches of the HTTP client, which passes the default.
+#![recursion_limit = "256"]
+
 mod audit;
 mod cluster;
 mod entry;
