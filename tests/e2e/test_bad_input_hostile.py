@@ -120,8 +120,14 @@ def test_fetches_past_the_limit_wait_their_turn(
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [(laughs(), "alias"), (f"a: {'[' * 100_000}", "recursion limit"), ("- " * 100_000, "depth")],
-    ids=["aliases", "brackets", "lists"],
+    [
+        (laughs(), "aliases repeat more than the limit"),
+        (f"---\n{laughs(4)}" * 5000, "aliases repeat more than the limit"),
+        (f"a: &a {'x' * 100_000}\nb: [{'*a,' * 20_000}]", "aliases repeat more than the limit"),
+        (f"a: {'[' * 100_000}", "near line 1, it nests deeper than the limit of 64"),
+        ("- " * 100_000, "near line 1, it nests deeper than the limit of 64"),
+    ],
+    ids=["aliases", "aliases in many documents", "aliases of long text", "brackets", "lists"],
 )
 @pytest.mark.parametrize("command", ["check", "accept"])
 def test_a_hostile_file_of_installs_is_an_error(

@@ -57,7 +57,7 @@ def test_standard_input_is_compared_with_a_rendered_base(
     upstream.commit(marketplace("new = 1\n"))
     team.shell("cp teams/a.yaml old.yaml && plugate accept teams --update --yes")
     assert "\n+new = 1\n" in team.shell("plugate check - --base-file old.yaml <teams/a.yaml").stdout
-    assert "--base-file" in team.shell("plugate check - --base HEAD", exit_code=1).stderr
+    assert "--base-file" in team.shell("plugate check - --base HEAD", exit_code=2).stderr
     assert "nowhere" in team.shell("plugate check teams --base nowhere", exit_code=1).stderr
 
 

@@ -30,7 +30,7 @@ pub mod target;
 pub mod text;
 mod tree;
 mod warning;
-mod yaml;
+pub mod yaml;
 
 pub use digest::{Digest, MalformedDigest};
 pub use error::Error;

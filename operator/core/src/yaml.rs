@@ -45,13 +45,20 @@ pub(crate) fn last_wins<T: DeserializeOwned>(text: &str, limits: &Limits) -> Res
 
 /// The limit that stopped the parser, if one did. Such a text must be refused: to call it malformed and
 /// read on would let the setting change a digest.
-pub(crate) fn exceeded(error: &Error) -> Option<Limit> {
+pub fn exceeded(error: &Error) -> Option<Limit> {
     match error {
         Error::AliasError { error, .. } => exceeded(error),
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => Some(Limit::Nesting),
-        Error::Budget { breach: BudgetBreach::ScalarBytes { .. }, .. } | Error::AliasReplayLimitExceeded { .. } => {
-            Some(Limit::AliasGrowth)
-        }
+        Error::AliasReplayLimitExceeded { .. }
+        | Error::Budget {
+            breach:
+                BudgetBreach::ScalarBytes { .. }
+                | BudgetBreach::Nodes { .. }
+                | BudgetBreach::Events { .. }
+                | BudgetBreach::RecordedAnchorEvents { .. }
+                | BudgetBreach::RecordedAnchorBytes { .. },
+            ..
+        } => Some(Limit::AliasGrowth),
         // The scanner runs ahead of the budget, and has a bound of its own.
         Error::ExternalMessage { source, .. } => match &**source {
             ExternalMessageSource::Parser(error) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) => {

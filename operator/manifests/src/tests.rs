@@ -90,3 +90,10 @@ fn an_install_is_placed_at_its_acceptance() {
     let found = lines(&format!("a: 1\n---\n{HEAD}spec:\n  acceptInventory: x\n")).unwrap();
     assert_eq!((found[0].0.name.as_str(), found[0].1), ("kit", 6));
 }
+
+#[test]
+fn a_fleet_may_share_one_anchor_among_all_its_installs() {
+    let first = "items:\n- spec: &shared {source: {git: u, plugin: a}, targets: [oz0, codex]}\n";
+    let objects = parse(&format!("{first}{}", "- spec: {<<: *shared, ref: main}\n".repeat(10_000))).unwrap();
+    assert_eq!((objects.len(), &objects[10_000]["spec"]["source"]["git"]), (10_001, &"u".into()));
+}
