@@ -88,7 +88,7 @@ table! {
     link_depth: usize, LinkDepth "link-depth" Count = 40, 0..=255,
         "Links that are followed for one path";
     stray_links: usize, StrayLinks "stray-links" Count = 0, 0..=100_000,
-        "Links out of the source, or to a folder that holds them";
+        "Links out of the source";
     case_twins: usize, CaseTwins "case-twins" Count = 0, 0..=100_000,
         "Files whose path differs from another's only in letter case";
     nesting: usize, Nesting "nesting" Count = 32, 1..=DEEPEST as u64,

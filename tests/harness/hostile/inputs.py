@@ -63,9 +63,9 @@ def hooks(count: int, line: str = "true") -> Files:
     return {HOOKS: json_file({"hooks": {"PreToolUse": groups}})}
 
 
-def laughs() -> str:
-    """YAML whose aliases stand for a billion words."""
-    levels = [f"l{n + 1}: &l{n + 1} [{f'*l{n},' * 10}]\n" for n in range(9)]
+def laughs(power: int = 9) -> str:
+    """YAML whose aliases stand for 10**power words."""
+    levels = [f"l{n + 1}: &l{n + 1} [{f'*l{n},' * 10}]\n" for n in range(power)]
     return "l0: &l0 lol\n" + "".join(levels)
 
 
@@ -171,7 +171,6 @@ def _links() -> Iterator[Hostile]:
     for limit, name, links in (
         ("link-depth", "link to itself", [("a", "a")]),
         ("link-depth", "loop of links", [("a", "b"), ("b", "a")]),
-        ("stray-links", "link to its own folder", [("a", ".")]),
         ("stray-links", "link above the root", [("a", "../../outside")]),
         ("stray-links", "absolute link", [("a", "/outside")]),
     ):

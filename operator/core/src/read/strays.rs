@@ -97,7 +97,7 @@ impl Reader<'_> {
     fn missing_content(&mut self) {
         for (path, gap) in &self.tree.gaps {
             let why = match gap {
-                Gap::BrokenLink => "it is a link to nothing",
+                Gap::BrokenLink => "it is a link to nothing, or to a folder that holds it",
                 Gap::EscapingLink => "it is a link that leaves the source",
                 Gap::Submodule => "it is a git submodule, which is not fetched",
                 Gap::Special => "it is not a regular file",

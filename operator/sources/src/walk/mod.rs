@@ -116,11 +116,12 @@ impl<S: Store> Walker<'_, S> {
             self.limits.check_path(&path).map_err(|cause| LimitExceeded.because(cause))?;
             match self.resolver.entry(folder, name, entry)? {
                 Target::File(id) => self.add_file(path, id)?,
-                Target::Gap(gap @ Gap::EscapingLink) => self.add_stray(path, gap, "out of the source")?,
+                Target::Gap(Gap::EscapingLink) => self.add_stray(path)?,
                 Target::Gap(gap) => self.add_gap(path, gap)?,
-                // A copy of this folder would hold the link again, and so on without end.
+                // A copy of this folder would hold the link again, and so on without end. It is no refusal, since
+                // repositories that are one plugin have `plugins/NAME -> ..` for Codex's marketplace.
                 Target::Folder(inner) if self.open.iter().any(|open| inner.holds(open)) => {
-                    self.add_stray(path, Gap::BrokenLink, "to a folder that holds it")?;
+                    self.add_gap(path, Gap::BrokenLink)?;
                 }
                 Target::Folder(inner) => self.add_folder(&inner, &format!("{path}/"))?,
             }
@@ -152,18 +153,18 @@ impl<S: Store> Walker<'_, S> {
         Ok(())
     }
 
-    /// A link that leads out or in a circle, which the reader will warn of.
-    fn add_stray(&mut self, path: String, gap: Gap, fault: &str) -> Result<(), Error> {
+    /// A link that leads out of the source, which the reader will warn of.
+    fn add_stray(&mut self, path: String) -> Result<(), Error> {
         self.strays += 1;
         if self.strays > self.limits.stray_links {
             return Err(LimitExceeded.because(format!(
-                "`{}` is a link {fault}, and the limit on such links is {}; remove it, {} to leave it out",
+                "`{}` is a link out of the source, and the limit on such links is {}; remove it, {} to leave it out",
                 shown(path),
                 self.limits.stray_links,
                 Limit::StrayLinks.or_raise()
             )));
         }
-        self.add_gap(path, gap)
+        self.add_gap(path, Gap::EscapingLink)
     }
 
     fn check_count(&self) -> Result<(), Error> {
@@ -182,7 +183,7 @@ fn too_big(amount: &str, limit: Limit) -> Error {
     ))
 }
 
-/// On most laptops, one of two such files would take the other's place.
+/// Most laptops hold only one of two such files, so a set that had them could not be synced there.
 fn check_case(tree: &Tree, limits: &Limits) -> Result<(), Error> {
     let mut folded = HashMap::new();
     let mut twins = tree.files.keys().filter_map(|path| Some((folded.insert(fold_case(path), path)?, path)));

@@ -113,8 +113,8 @@ async fn links_that_break_are_gaps_and_so_are_as_many_strays_as_are_allowed() {
         repo.link(&format!("kit/{name}"), target);
     }
     fails(from_both(&repo, "kit").await, LimitExceeded, "`absolute` is a link out of the source");
-    fails(with_strays(&repo, 3), LimitExceeded, "or raise `--limit stray-links`");
-    let tree = with_strays(&repo, 4).unwrap();
+    fails(with_strays(&repo, 1), LimitExceeded, "or raise `--limit stray-links`");
+    let tree = with_strays(&repo, 2).unwrap();
     assert_eq!(paths(&tree), ["a"]);
     assert_eq!(gaps(&tree), links.map(|(name, _, gap)| (name, gap)));
 }
@@ -124,9 +124,18 @@ async fn folders_that_link_to_each_other_are_copied_once() {
     let repo = Repo::with(&["kit/a", "other/b"]);
     repo.link("kit/there", "../other");
     repo.link("other/back", "../kit");
-    fails(from_both(&repo, "kit").await, LimitExceeded, "`there/back` is a link to a folder that holds it");
-    let tree = with_strays(&repo, 1).unwrap();
+    let tree = from_both(&repo, "kit").await.unwrap();
     assert_eq!((paths(&tree), gaps(&tree)), (vec!["a", "there/b"], vec![("there/back", BrokenLink)]));
+}
+
+#[tokio::test]
+async fn a_repository_may_link_to_itself_as_codex_marketplaces_do() {
+    let repo = Repo::with(&["a"]);
+    repo.link("plugins/kit", "..");
+    for path in ["", "plugins/kit"] {
+        let tree = from_both(&repo, path).await.unwrap();
+        assert_eq!((paths(&tree), gaps(&tree)), (vec!["a"], vec![("plugins/kit", BrokenLink)]));
+    }
 }
 
 #[tokio::test]
