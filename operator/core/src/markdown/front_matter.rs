@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::keys::is_known;
 use super::{FRONT_BYTES, Markdown, is_space};
 use crate::limits::Limit;
+use crate::text::yaml_hint;
 use crate::{Limits, Object, yaml};
 
 /// Fields that are text, whatever YAML would make of them: `argument-hint: [file]` is no list.
@@ -40,6 +41,8 @@ pub struct Parsed {
     pub lines: BTreeMap<String, usize>,
     /// The line on which the body starts.
     pub body_line: usize,
+    /// Ends the warning of [`Flaw::Repaired`], if its cause cannot be seen.
+    pub hint: String,
 }
 
 /// Any text is a prompt, unless its front matter passes a limit.
@@ -70,6 +73,7 @@ pub fn parse(text: &str, limits: &Limits) -> Result<Parsed, Limit> {
     let head = &text[..text.len() - body.len()];
     parsed.lines = head.lines().zip(1..).filter_map(|(line, at)| Some((key_of(line)?.to_owned(), at))).collect();
     parsed.body_line = head.matches('\n').count() + 1;
+    parsed.hint = yaml_hint(head);
     parsed.markdown.body = body.to_owned();
     Ok(parsed)
 }

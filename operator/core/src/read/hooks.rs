@@ -1,6 +1,6 @@
 //! Hooks and hook modules, from files, the manifest and front matter.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::entry::Entry;
 use super::json::Node;
@@ -153,13 +153,16 @@ impl Reader<'_> {
                 if !self.budget.has_room(repeated) {
                     return carriers;
                 }
-                let matcher = group.get("matcher").map_or(Some(""), |matcher| matcher.value.as_str());
+                let matcher = group.value.get("matcher").map_or(Some(""), Value::as_str);
                 let (Some(handlers), Some(matcher)) = (handlers, matcher) else {
                     let cause =
                         "an event holds a list of groups, each with a list \"hooks\" and perhaps a text \"matcher\"";
                     carriers.push(self.unreadable(&id, group, cause, guards).in_part(&part));
                     continue;
                 };
+                if event.contains("ToolUse") || event.starts_with("Permission") {
+                    self.warn_of_miscased_tool(group.place(), matcher);
+                }
                 let matcher = credentials::masked(matcher);
                 let matcher = &matcher[..matcher.floor_char_boundary(MATCHER_IN_ID)];
                 let id = if matcher.is_empty() { id.clone() } else { format!("{id}:{matcher}") };
@@ -188,5 +191,25 @@ fn flaw(handler: Node) -> Option<String> {
         Some("prompt" | "agent") => "prompt",
         Some(_) => return Some("\"type\" must be command, http, mcp_tool, prompt or agent, in lower case".into()),
     };
-    (!handler.value[needed].is_string()).then(|| format!("the hook needs a text \"{needed}\""))
+    if !handler.value[needed].is_string() {
+        return Some(format!("the hook needs a text \"{needed}\""));
+    }
+    handler.value.as_object()?.iter().find_map(|(key, value)| {
+        let (is_right, form) = form(needed == "command", key, value)?;
+        (!is_right).then(|| format!("\"{key}\" must be {form}"))
+    })
+}
+
+/// Whether a field is as Claude Code wants it, and how that is. It takes no `null` and converts nothing.
+fn form(is_command: bool, key: &str, value: &Value) -> Option<(bool, &'static str)> {
+    let is_one_of = |words: [&str; 2]| value.as_str().is_some_and(|word| words.contains(&word));
+    Some(match (key, is_command) {
+        ("timeout", _) => (value.as_f64().is_some_and(|it| it > 0.0), "a number of seconds above zero, without quotes"),
+        ("if" | "statusMessage", _) | ("rewakeMessage", true) => (value.is_string(), "a text"),
+        ("once", _) | ("async" | "asyncRewake", true) => (value.is_boolean(), "true or false, without quotes"),
+        ("args", true) => (value.as_array().is_some_and(|args| args.iter().all(Value::is_string)), "a list of texts"),
+        ("shell", true) => (is_one_of(["bash", "powershell"]), "bash or powershell, in lower case"),
+        ("onFailure", true) => (is_one_of(["continue", "block"]), "continue or block, in lower case"),
+        _ => return None,
+    })
 }

@@ -149,7 +149,7 @@ impl Reader<'_> {
             return self.withhold_prompt(&prompt, folder);
         }
         let first = self.carriers.len();
-        self.report_flaws(&prompt, &parsed.flaws);
+        self.report_flaws(&prompt, parsed);
         self.read_front_matter(&mut prompt, parsed);
         self.read_shell_lines(&mut prompt, parsed.body_line);
         if let Some(folder) = folder {
@@ -184,10 +184,12 @@ impl Reader<'_> {
         }
     }
 
-    fn report_flaws(&mut self, prompt: &Prompt, flaws: &[Flaw]) {
-        for flaw in flaws {
+    fn report_flaws(&mut self, prompt: &Prompt, parsed: &Parsed) {
+        for flaw in &parsed.flaws {
             let message = match flaw {
-                Flaw::Repaired => "the front matter is not valid YAML, so its fields were read one by one",
+                Flaw::Repaired => {
+                    &format!("the front matter is not valid YAML, so its fields were read one by one{}", parsed.hint)
+                }
                 Flaw::LooseMarks => {
                     "Claude Code would not see this front matter unconverted; put `---` alone on the first line and after the last field"
                 }

@@ -147,6 +147,31 @@ fn hooks_that_cannot_be_read_and_may_guard_block_the_artifact_until_they_are_ski
     }
 }
 
+/// Claude Code 2.1.358 loads no plugin with one of these guards.
+#[test]
+fn a_guard_with_a_field_of_the_wrong_form_is_malformed() {
+    let wrong = json!([
+        ["timeout", "10"],
+        ["timeout", 0],
+        ["timeout", null],
+        ["async", "true"],
+        ["once", "yes"],
+        ["if", 1],
+        ["args", "a"],
+        ["args", [1]],
+        ["shell", "Bash"],
+        ["onFailure", "Block"],
+    ]);
+    for field in wrong.as_array().unwrap() {
+        let (key, mut handler) = (field[0].as_str().unwrap(), command("x"));
+        handler[key] = field[1].clone();
+        let kit = kit().hooks(json!({"PreToolUse": [{"hooks": [handler]}]}));
+        assert_says(kit.render().unwrap_err().to_string(), &format!("\"{key}\" must be"));
+    }
+    let unmatched = kit().hooks(json!({"PreToolUse": [{"matcher": null, "hooks": [command("x")]}]}));
+    assert_eq!(unmatched.labels(), ["unknown:PreToolUse"]);
+}
+
 #[test]
 fn a_malformed_hook_that_cannot_guard_is_left_out_alone() {
     let kit = kit().hooks(json!({"Stop": [{"hooks": [{"command": "a"}, command("b")]}]}));
