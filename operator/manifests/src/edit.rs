@@ -85,12 +85,12 @@ impl Editor<'_> {
             let after = spec.entry("source").filter(|_| key == "ref").unwrap_or(neighbour);
             self.set(spec, after, key, value);
         }
-        let Some(pins) = &fields.pins else { return Ok(()) };
+        let pins = fields.pins.as_ref().filter(|pins| !pins.is_empty() || spec.entry("pins").is_some());
+        let Some(pins) = pins else { return Ok(()) };
         let Some(entry @ (_, old)) = spec.entry("pins") else {
             let indent = format!("{}{}  ", self.newline, self.indent(neighbour.0));
             let line = |(key, pin): (&String, &String)| format!("{indent}{}: {}", scalar(key), scalar(pin));
-            let is_flow = is_flow(spec) || pins.is_empty();
-            let value = if is_flow { format!(" {}", flow(pins)) } else { pins.iter().map(line).collect() };
+            let value = if is_flow(spec) { format!(" {}", flow(pins)) } else { pins.iter().map(line).collect() };
             self.insert(spec, neighbour, "pins", &value);
             return Ok(());
         };

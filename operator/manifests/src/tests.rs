@@ -75,7 +75,7 @@ fn pins_are_changed_added_and_removed_one_by_one() {
     let before = spec("  pins:\n    # kept\n    a: x # too\n    b: x\n");
     assert_edit(&before, Some(&[("a", "z"), ("c", "z")]), &spec("  pins:\n    # kept\n    a: z # too\n    c: z\n"));
     assert_edit(&spec("  pins: {}\n"), Some(&[("a", "z")]), &spec("  pins: {\"a\": \"z\"}\n"));
-    assert_eq!(accept(&format!("{HEAD}{before}"), Some(&[])).unwrap(), format!("{HEAD}{}", spec("")));
+    assert_edit(&before, Some(&[]), &spec(""));
 }
 
 #[test]
