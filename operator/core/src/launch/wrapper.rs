@@ -76,22 +76,30 @@ fn listed<'a>(program: &str, args: &'a [String]) -> Option<Inner<'a>> {
     }
 }
 
-fn shell(args: &[String]) -> Option<Inner<'_>> {
-    const SHELL: Grammar = Grammar {
-        tables: &[&[(Script, Nothing, "-c --command"), (Plain, Value, "-o -O --rcfile --init-file")]],
-        unknown: Nothing,
+/// A shell's options are no program's flags: `+c` is as good as `-c`, and `-oc NAME` as `-o NAME -c`.
+fn shell(mut args: &[String]) -> Option<Inner<'_>> {
+    let is_name = |word: &&String| {
+        word.chars().all(|letter| letter.is_ascii_alphabetic() || "_-".contains(letter)) && !word.starts_with('-')
     };
-    let mut flags = Flags::default();
-    let mut rest = flags.read(&SHELL, args);
-    // A plus turns an option off, and `+o` names it in the next word.
-    while let Some(off) = rest.first().filter(|word| word.starts_with('+')) {
-        rest = flags.read(&SHELL, rest.get(if off.ends_with(['o', 'O']) { 2 } else { 1 }..)?);
+    let mut letters = String::new();
+    while let Some((option, rest)) = args.split_first().filter(|(word, _)| word.starts_with(['-', '+'])) {
+        args = rest;
+        match option.as_str() {
+            "-" | "--" => break,
+            "--rcfile" | "-rcfile" | "--init-file" | "-init-file" => args = rest.get(1..)?,
+            "--command" => letters.push('c'),
+            long if long.starts_with("--") => {}
+            short => {
+                letters.push_str(short);
+                args = &rest[rest.iter().take(short.matches(['o', 'O']).count()).take_while(is_name).count()..];
+            }
+        }
     }
-    if flags.has(Script) {
-        return rest.first().cloned().map(Inner::Script);
+    match args.first() {
+        Some(script) if letters.contains('c') => Some(Inner::Script(script.clone())),
+        Some(file) if file != "-" && !letters.contains('s') => None,
+        _ => Some(Inner::Input),
     }
-    let reads_input = rest.first().is_none_or(|file| file == "-") || flags.iter().any(|flag| flag.name == "-s");
-    reads_input.then_some(Inner::Input)
 }
 
 /// These shells chain commands much as a POSIX one does, but a backslash separates folders.

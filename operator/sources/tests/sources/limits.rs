@@ -80,7 +80,7 @@ async fn a_tree_that_repeats_itself_hits_a_limit_whatever_its_leaves_are() {
         let tenfold =
             |mode, id: &str| repo.tree(&b"0123456789".chunks(1).map(|name| (mode, name, id)).collect::<Vec<_>>());
         repo.commit_tree(&(0..10).fold(tenfold(mode, &leaf), |tree, _| tenfold("40000", &tree)));
-        fails(newest(&limited(Limits::default()), &location, &none()).await, LimitExceeded, words);
+        fails(newest(&sources(), &location, &none()).await, LimitExceeded, words);
     }
 }
 
