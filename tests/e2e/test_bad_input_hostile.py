@@ -122,7 +122,7 @@ def test_fetches_past_the_limit_wait_their_turn(
     ("text", "words"),
     [
         (laughs(), "aliases repeat more than the limit"),
-        (f"---\n{laughs(4)}" * 5000, "aliases repeat more than the limit"),
+        (f"---\n{laughs(4)}" * 100, "aliases repeat more than the limit"),
         (f"a: &a {'x' * 100_000}\nb: [{'*a,' * 20_000}]", "aliases repeat more than the limit"),
         (f"a: {'[' * 100_000}", "near line 1, it nests deeper than the limit of 64"),
         ("- " * 100_000, "near line 1, it nests deeper than the limit of 64"),

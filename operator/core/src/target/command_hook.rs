@@ -6,18 +6,16 @@ use crate::plugin::Hook;
 
 /// Why `runner` would not do what Claude Code does with this hook.
 pub(super) fn obstacle(hook: &Hook, runner: &str) -> Option<String> {
-    let set = |key: &str| hook.handler.get(key).filter(|value| !value.is_null() && **value != false);
+    let set = |key: &str| hook.handler.get(key).filter(|value| **value != false);
     let kind = set("type").and_then(Value::as_str).unwrap_or_default();
-    let (args, line) = (hook.handler.get("args").filter(|args| !args.is_null()), line(hook));
+    let line = line(hook);
     Some(if kind != "command" {
         format!("it is of type {kind}, and {runner} runs only commands")
     } else if set("if").is_some() {
         format!("{runner} has no `if`, and would run it on calls that it is not meant for")
     } else if set("async").or(set("asyncRewake")).is_some() {
         format!("it runs in the background, and {runner} waits for every answer")
-    } else if args.is_some_and(|args| !args.as_array().is_some_and(|args| args.iter().all(Value::is_string))) {
-        "its `args` is no list of texts".to_owned()
-    } else if args.is_none() && set("shell").is_some_and(|shell| shell != "bash") {
+    } else if set("args").is_none() && set("shell").is_some_and(|shell| shell != "bash") {
         "it needs another shell than sh or bash".to_owned()
     } else if line.contains("${user_config.") || line.contains("CLAUDE_PLUGIN_OPTION_") {
         "it reads a userConfig value, and nobody is asked for one".to_owned()

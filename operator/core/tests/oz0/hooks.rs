@@ -61,7 +61,6 @@ fn a_background_hook_is_left_out() {
 fn a_hook_with_args_keeps_them_and_gets_no_shell() {
     let artifact = guard(json!({"args": [], "shell": "powershell"})).render();
     assert_eq!((&artifact.hook()["args"], &artifact.hook()["shell"]), (&json!([]), &Value::Null));
-    is_left_out(json!({"args": "x"}), "`args`");
 }
 
 #[test]

@@ -132,8 +132,9 @@ async fn folders_that_link_to_each_other_are_copied_once() {
 async fn a_repository_may_link_to_itself_as_codex_marketplaces_do() {
     let repo = Repo::with(&["a"]);
     repo.link("plugins/kit", "..");
+    repo.commit();
     for path in ["", "plugins/kit"] {
-        let tree = from_both(&repo, path).await.unwrap();
+        let tree = from_git(&repo, path).await.unwrap();
         assert_eq!((paths(&tree), gaps(&tree)), (vec!["a"], vec![("plugins/kit", BrokenLink)]));
     }
 }

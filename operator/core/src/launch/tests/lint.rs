@@ -70,7 +70,7 @@ fn a_wrapper_does_not_hide_the_runtime() {
         "sh +c 'docker run a'",
         "sh -oc errexit 'docker run a'",
         "zsh -c -oerrexit 'docker run a'",
-        "echo docker run a | bash -norc",
+        "sh -c 'echo docker run a | bash -norc'",
         "cmd.exe /C docker run a",
         "cmd /c 'cd x && docker run a'",
         "pwsh -NoProfile -Command 'docker run a'",
