@@ -50,8 +50,8 @@ bench: release ## Measure speed and scale: REPO=path [FLUX=path FLUX_CRDS=path] 
 gateway-benchmark: release ## Time a tool call through the gateway beside the same call made directly
 	@PLUGATE="$(release)" $(python) -m scenarios.gateway_benchmark
 
-bad-input: build ## Give every hostile input to the CLI and to one operator, at the default limits, and time each
-	@PLUGATE="$(debug)" $(python) -m scenarios.bad_input
+bad-input: release ## Give every hostile input to the CLI and to one operator, at the default limits, and time each
+	@PLUGATE="$(release)" $(python) -m scenarios.bad_input
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(notdir $(wildcard tests/fuzz/seeds/*))

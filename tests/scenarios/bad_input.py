@@ -18,14 +18,13 @@ def main() -> None:
     with open_stack() as stack:
         sandbox = stack.cluster.sandbox
         site, folder = WebServer(sandbox.folder("site")), sandbox.folder("manifests")
-        terminal.heading("Processor time and peak memory of `plugate preview`")
+        terminal.heading("Processor time of `plugate preview`")
         slowest = 0.0
         for hostile in INPUTS:
             limits = ["--limit=request-time=1s"] if hostile.is_slow else []
             run = refuse_in_cli(hostile, site, folder, limits)
             slowest = max(slowest, run.seconds)
-            figures = f"{run.seconds:5.2f} s {run.peak_bytes >> 20:4} MiB"
-            terminal.output(f"{figures}  {hostile.name:45} {hostile.words}")
+            terminal.output(f"{run.seconds:5.2f} s  {hostile.name:45} {hostile.words}")
 
         terminal.heading("One operator, with all of them at once")
         operator = stack.operator(f"--allow-host={site.host}", "--limit=request-time=45s")

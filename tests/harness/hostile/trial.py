@@ -28,7 +28,6 @@ class Run:
     code: int
     output: str
     seconds: float
-    peak_bytes: int
 
 
 def capped_cli(*arguments: str | Path) -> Run:
@@ -39,7 +38,7 @@ def capped_cli(*arguments: str | Path) -> Run:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-    return Run(child.returncode, output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+    return Run(child.returncode, output, usage.ru_utime + usage.ru_stime)
 
 
 def refuse_in_cli(hostile: Hostile, site: WebServer, folder: Path, limits: Sequence[str]) -> Run:
