@@ -75,7 +75,7 @@ fn pins_are_changed_added_and_removed_one_by_one() {
     let before = spec("  pins:\n    # kept\n    a: x # too\n    b: x\n");
     assert_edit(&before, Some(&[("a", "z"), ("c", "z")]), &spec("  pins:\n    # kept\n    a: z # too\n    c: z\n"));
     assert_edit(&spec("  pins: {}\n"), Some(&[("a", "z")]), &spec("  pins: {\"a\": \"z\"}\n"));
-    assert_eq!(accept(&format!("{HEAD}{before}"), Some(&[])).unwrap(), format!("{HEAD}{}", spec("")));
+    assert_edit(&before, Some(&[]), &spec(""));
 }
 
 #[test]
@@ -89,4 +89,11 @@ fn a_value_that_something_else_shares_is_not_edited() {
 fn an_install_is_placed_at_its_acceptance() {
     let found = lines(&format!("a: 1\n---\n{HEAD}spec:\n  acceptInventory: x\n")).unwrap();
     assert_eq!((found[0].0.name.as_str(), found[0].1), ("kit", 6));
+}
+
+#[test]
+fn a_fleet_may_share_one_anchor_among_all_its_installs() {
+    let first = "items:\n- spec: &shared {source: {git: u, plugin: a}, targets: [oz0, codex]}\n";
+    let objects = parse(&format!("{first}{}", "- spec: {<<: *shared, ref: main}\n".repeat(10_000))).unwrap();
+    assert_eq!((objects.len(), &objects[10_000]["spec"]["source"]["git"]), (10_001, &"u".into()));
 }
