@@ -74,7 +74,7 @@ impl ClusterFlags {
         let config =
             config.map_err(|cause| anyhow!("cannot find a cluster; set KUBECONFIG as for kubectl: {cause}"))?;
         let namespace = self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
-        let server = config.cluster_url.authority().map(ToString::to_string).unwrap_or_default();
+        let server = config.cluster_url.authority().map_or_default(ToString::to_string);
         Ok(Cluster { client: config.try_into()?, server, namespace, logins: Local::default() })
     }
 }

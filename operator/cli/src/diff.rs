@@ -35,9 +35,9 @@ pub(crate) fn lines(review: &Review) -> Vec<Line> {
     }
     for file in &review.files {
         let topic = if file.class == Class::Prose { Topic::Prose } else { Topic::Code };
-        let mode = file.mode.map(|mode| format!(" ({mode})")).unwrap_or_default();
+        let mode = file.mode.map_or_default(|mode| format!(" ({mode})"));
         let title = format!("{} {} {}{mode}", file.change, file.class, file.path);
-        let unshown = file.diff.omitted.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        let unshown = file.diff.omitted.as_ref().map_or_default(|why| format!(": {why}"));
         list.push((topic, Style::new(), format!("* {title}{unshown}")));
         if file.change != Change::Removed && !file.diff.hunks.is_empty() {
             section(&mut diffs, topic, &title, &file.diff);

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
+use plugate_core::text;
 
 use crate::installs;
 
@@ -44,14 +45,13 @@ fn has_extension(path: &Path) -> bool {
 
 /// Another tool's template is passed over. A broken file that may hold one of our objects never is.
 fn is_manifest(bytes: &[u8]) -> bool {
-    let text = words_of(bytes);
-    ["PluginInstall", "PluginPolicy"].iter().any(|kind| text.contains(kind))
-        || text.contains("apiVersion") && str::from_utf8(bytes).is_ok_and(|text| installs::parse(text).is_ok())
+    let is_yaml = |text: &str| text.contains("apiVersion") && installs::parse(text).is_ok();
+    may_hold("PluginInstall", bytes) || may_hold("PluginPolicy", bytes) || text::utf8(bytes).is_ok_and(is_yaml)
 }
 
-/// Without its NULs, UTF-16 shows its words too, and is then refused by name.
-pub(crate) fn words_of(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace('\0', "")
+/// A file that is not UTF-8 may hold anything, so it is taken along, and [`text_of`] refuses it by name.
+pub(crate) fn may_hold(kind: &str, bytes: &[u8]) -> bool {
+    text::utf8(bytes).ok().is_none_or(|text| text.contains(kind))
 }
 
 /// A file, or `-` for standard input. A byte-order mark stays, so that an edit keeps it.
@@ -61,8 +61,7 @@ pub(crate) fn text_of(file: &str) -> anyhow::Result<String> {
         "-" => std::io::stdin().read_to_end(&mut bytes),
         file => fs::File::open(file)?.read_to_end(&mut bytes),
     }?;
-    plugate_core::text::utf8(&bytes).map_err(anyhow::Error::msg)?;
-    Ok(String::from_utf8(bytes)?)
+    Ok(text::utf8_with_mark(&bytes).map_err(anyhow::Error::msg)?.to_owned())
 }
 
 /// Copies into `folder` the manifests that `paths` held at a git revision.

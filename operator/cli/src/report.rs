@@ -28,7 +28,7 @@ pub(crate) fn names(installs: &[&NamespacedName]) -> String {
 /// The plugin's name, format and parts.
 pub(crate) fn heading(out: &mut String, findings: &Findings) {
     let Findings { about, parts, .. } = findings;
-    let version = about.version.as_deref().map(|version| format!(" {}", text::escape(version))).unwrap_or_default();
+    let version = about.version.as_deref().map_or_default(|version| format!(" {}", text::escape(version)));
     let _ = writeln!(out, "{BOLD}{}{version}{BOLD:#}, read as {} {}", about.name, about.format, about.format_version);
     let prompts = [("skills", &parts.skills), ("commands", &parts.commands), ("agents", &parts.agents)];
     for (label, names) in prompts.into_iter().chain([("servers", &parts.servers), ("hooks", &parts.hook_events)]) {

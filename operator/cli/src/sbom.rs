@@ -54,7 +54,7 @@ fn package(key: &str, written: &[String]) -> Value {
     let encoded = |text: &str| utf8_percent_encode(text, RESERVED).to_string();
     // A PyPI name ends in its extras.
     let name = package.name.split('[').next().unwrap_or_default();
-    let version = package.exact_version().map(|version| format!("@{}", encoded(version))).unwrap_or_default();
+    let version = package.exact_version().map_or_default(|version| format!("@{}", encoded(version)));
     let path = name.split('/').map(encoded).collect::<Vec<_>>().join("/");
     component["name"] = name.into();
     component["purl"] = match package.ecosystem {
@@ -62,7 +62,7 @@ fn package(key: &str, written: &[String]) -> Value {
         Ecosystem::Pypi => format!("pkg:pypi/{path}{version}"),
         Ecosystem::Oci => {
             component["type"] = "container".into();
-            let tag = tag(&package, written).map(|tag| format!("&tag={}", encoded(tag))).unwrap_or_default();
+            let tag = tag(&package, written).map_or_default(|tag| format!("&tag={}", encoded(tag)));
             format!("pkg:oci/{}{version}?repository_url={path}{tag}", path.rsplit('/').next().unwrap_or_default())
         }
     }

@@ -206,7 +206,7 @@ fn text(report: &Report) -> String {
     report.settings.iter().for_each(|path| line(DIM, "settings", &path.to_string_lossy()));
     let (count, folder) = (report.plugins.len(), report.folder.display());
     let plugins = if count == 1 { "plugin" } else { "plugins" };
-    let revision = report.revision.map(|revision| format!(" at {}", revision.short())).unwrap_or_default();
+    let revision = report.revision.map_or_default(|revision| format!(" at {}", revision.short()));
     let summary = format!("{count} {plugins} of {}{revision} for {} in {folder}", report.set, report.target);
     line(BOLD, if report.errors.is_empty() { "synced" } else { "holding" }, &summary);
     out

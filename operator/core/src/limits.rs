@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::text;
 
 const KIB: u64 = 1 << 10;
-const MIB: u64 = 1 << 20;
+pub const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
 /// The most that [`Limits::nesting`] can be. Parsers that recurse stop there, which bounds the stack.

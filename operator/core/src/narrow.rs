@@ -37,7 +37,7 @@ impl Choice {
         let mut choice = Self::default();
         for entry in entries {
             let (word, name) = entry.split_once(':').unwrap_or((entry, "*"));
-            let singular = if word == "dependencies" { "dependency" } else { word.strip_suffix('s').unwrap_or(word) };
+            let singular = if word == "dependencies" { "dependency" } else { word.trim_suffix('s') };
             let Some(kind) = KINDS.into_iter().find(|kind| *kind == singular) else {
                 let (entry, kinds) = (text::cut(entry, 128), KINDS.join(", "));
                 return Err(Error::InvalidSpec(format!(

@@ -10,7 +10,7 @@ use crate::plugin::Format;
 use crate::read::too_intricate;
 use crate::{Error, Limits, Object, placeholder, text, yaml};
 
-pub(crate) const FILE: &str = "oz0-plugin.yaml";
+pub const FILE: &str = "oz0-plugin.yaml";
 pub(crate) const API_VERSION: &str = "oz0/v1";
 const AGENT_LIMITS: [&str; 3] = ["max_steps", "timeout", "max_cost_usd"];
 const AGENT_MODEL: [&str; 2] = ["use", "needs"];

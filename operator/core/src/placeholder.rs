@@ -7,9 +7,9 @@ use regex::Regex;
 
 use crate::text::pattern;
 
-pub(crate) const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
-pub(crate) const PLUGIN_DATA: &str = "CLAUDE_PLUGIN_DATA";
-pub(crate) const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+pub const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
+pub const PLUGIN_DATA: &str = "CLAUDE_PLUGIN_DATA";
+pub const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_][A-Za-z0-9_.]*)(?::-([^}]*))?\}"));
 

@@ -1,9 +1,10 @@
-//! Showing untrusted text so that it stays text.
+//! Reading untrusted text, and showing it so that it stays text.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::Value;
 
 /// Compiles a pattern that is part of this program.
 #[expect(clippy::expect_used, reason = "the patterns are literals, and tests run each of them")]
@@ -43,16 +44,20 @@ pub fn escape_yaml(line: &str) -> Cow<'_, str> {
 
 /// A file's text without its byte-order mark, or why it has none.
 pub fn utf8(bytes: &[u8]) -> Result<&str, String> {
+    utf8_with_mark(bytes).map(|text| text.trim_prefix('\u{feff}'))
+}
+
+/// As [`utf8`], for a file that is written back.
+pub fn utf8_with_mark(bytes: &[u8]) -> Result<&str, String> {
     // Without its mark, UTF-16 is valid UTF-8 in which every other byte is a NUL.
     let text = str::from_utf8(bytes).ok().filter(|_| !bytes.iter().take(2).any(|byte| *byte == 0));
-    let text = text.ok_or("it is not UTF-8 text; save it as UTF-8")?;
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+    text.ok_or_else(|| "it is not UTF-8 text; save it as UTF-8".into())
 }
 
 /// Ends a YAML parser's error, if `yaml` has what is pasted from web pages and cannot be seen.
 pub fn yaml_hint(yaml: &str) -> String {
     let line = yaml.lines().position(|line| line.contains('\u{a0}'));
-    line.map(|at| format!("; line {} has a no-break space, which is no space to YAML", at + 1)).unwrap_or_default()
+    line.map_or_default(|at| format!("; line {} has a no-break space, which is no space to YAML", at + 1))
 }
 
 /// Shortens `text` to at most `bytes`, and says so at its end.
@@ -63,6 +68,16 @@ pub fn cut(text: &str, bytes: usize) -> Cow<'_, str> {
     }
     let end = text.floor_char_boundary(bytes.saturating_sub(MARK.len()));
     Cow::Owned(format!("{}{MARK}", &text[..end]))
+}
+
+/// Rewrites every string in `value`, and no key.
+pub fn each_text(value: &mut Value, rewrite: &mut impl FnMut(&str) -> String) {
+    match value {
+        Value::String(text) => *text = rewrite(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, rewrite)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, rewrite)),
+        _ => {}
+    }
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ const REPEATED_BYTES: usize = 16 << 20;
 /// Every document of a YAML or JSON text, and the items of a `List`.
 pub fn parse(text: &str) -> anyhow::Result<Vec<Value>> {
     let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options(text)).map_err(|error| {
-        let near = error.location().map(|at| format!("near line {}, ", at.line())).unwrap_or_default();
+        let near = error.location().map_or_default(|at| format!("near line {}, ", at.line()));
         match yaml::exceeded(&error) {
             Some(Limit::Nesting) => anyhow!("{near}it nests deeper than the limit of {LEVELS} levels; flatten it"),
             Some(_) => anyhow!(

@@ -82,7 +82,7 @@ pub(crate) fn installs(text: &str) -> anyhow::Result<Vec<(NamespacedName, Node)>
 }
 
 fn documents(whole: &str) -> anyhow::Result<Vec<Node>> {
-    let text = whole.strip_prefix(BOM).unwrap_or(whole);
+    let text = whole.trim_prefix(BOM);
     let skipped = whole.len() - text.len();
     let (mut documents, mut open) = (Vec::new(), Vec::<Node>::new());
     let mut anchors = std::collections::HashMap::new();

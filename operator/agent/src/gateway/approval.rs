@@ -18,7 +18,7 @@ use super::lock;
 use super::snapshot::Function;
 use super::upstream::Accepted;
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const PATIENCE: Duration = Duration::from_mins(10);
 const OPEN_QUESTIONS: usize = 256;
 /// What nobody is shown, nobody has approved, so longer arguments are refused and not cut.
 const SHOWN_BYTES: usize = 64 << 10;

@@ -58,7 +58,7 @@ fn of_transport(error: &DynamicTransportError) -> String {
 }
 
 fn said(error: &ErrorData) -> String {
-    let data = error.data.as_ref().map(|data| format!(" {data}")).unwrap_or_default();
+    let data = error.data.as_ref().map_or_default(|data| format!(" {data}"));
     format!("error {}: {}{data}", error.code.0, error.message)
 }
 

@@ -11,6 +11,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use plugate_core::gateway::fill;
+use plugate_core::names::{PLUGIN_DATA, PLUGIN_ROOT};
 use rmcp::RoleClient;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -24,7 +25,6 @@ use super::MESSAGE_BYTES;
 use super::secrets::COMMON;
 use super::upstream::Upstream;
 use super::wire::Signals;
-use crate::layout::{PLUGIN_DATA, PLUGIN_ROOT};
 
 /// Between SIGTERM, which a launcher such as `docker run` passes on, and SIGKILL.
 const LAST_RITES: Duration = Duration::from_secs(1);

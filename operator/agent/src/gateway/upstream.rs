@@ -24,7 +24,7 @@ use super::snapshot::{self, Function, Functions};
 use super::{Surroundings, lock};
 
 /// To start and to list its tools. A package may have to be downloaded first.
-const START: Duration = Duration::from_secs(120);
+const START: Duration = Duration::from_mins(2);
 /// After a failure, so that a server which cannot start is not started for every request.
 const PAUSE: Duration = Duration::from_secs(1);
 const CALLS: usize = 64;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use plugate_core::names::{HOOKS, MANIFEST};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,7 +12,6 @@ use super::answer::{Answer, Decision};
 use super::handler::{self, CommandLine, Handler, Scope};
 use super::matcher::Matcher;
 use super::{is_guarded, read_json};
-use crate::layout::HOOKS;
 
 #[derive(Deserialize)]
 struct Group {
@@ -20,7 +20,7 @@ struct Group {
 }
 
 pub(super) fn handlers(plugin: &Path, event: &str) -> Result<Vec<Handler>> {
-    let elsewhere = &read_json(&plugin.join(".claude-plugin/plugin.json"))?["hooks"];
+    let elsewhere = &read_json(&plugin.join(MANIFEST))?["hooks"];
     ensure!(
         elsewhere.is_null() || elsewhere.as_str().is_some_and(|path| path.trim_start_matches("./") == HOOKS),
         "the manifest of {} declares hooks outside {HOOKS}; use the artifact that `plugate build` makes of it",

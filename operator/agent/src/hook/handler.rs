@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
+use plugate_core::target::{DEFAULT_TIMEOUT, LONGEST_TIMEOUT};
 use serde::Deserialize;
 
 use super::Event;
 use super::answer::Decision;
 use super::matcher::Matcher;
-
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-pub(crate) const LONGEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub(super) struct Handler {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::SignedDuration;
+use plugate_core::names::OZ0_MANIFEST;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -39,7 +40,7 @@ struct Sight {
 
 /// `None` if the folder has no manifest. A plugin's own overlay has the same name, and may not say `untrusted`.
 pub(super) fn handlers(plugin: &Path, event: &str) -> Result<Option<Vec<Handler>>> {
-    let path = plugin.join("oz0-plugin.yaml");
+    let path = plugin.join(OZ0_MANIFEST);
     read(&path, event).with_context(|| format!("cannot read {}", path.display()))
 }
 

@@ -22,7 +22,6 @@ use serde_json::Value;
 
 use self::answer::{Answer, Decision};
 use self::handler::Handler;
-pub(crate) use self::handler::LONGEST_TIMEOUT;
 pub(crate) use self::hermes::EVENTS as HERMES_EVENTS;
 use crate::{disk, layout, signals};
 

@@ -4,24 +4,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use plugate_core::names;
 
 use crate::disk::children;
-use crate::layout::{self, HERMES_FRAGMENT, HOOKS};
+use crate::layout;
 
 /// The manifest of each format and target, and the files that make a plugin without one.
 const SIGNS: [&str; 12] = [
-    ".claude-plugin/plugin.json",
-    ".codex-plugin/plugin.json",
-    ".zcode-plugin/plugin.json",
-    "plugin.json",
-    "oz0-plugin.yaml",
-    "server.json",
-    HERMES_FRAGMENT,
-    HOOKS,
-    ".mcp.json",
-    ".lsp.json",
-    "monitors/monitors.json",
-    "SKILL.md",
+    names::MANIFEST,
+    names::CODEX_MANIFEST,
+    names::ZCODE_MANIFEST,
+    names::AGENT_PLUGIN_MANIFEST,
+    names::OZ0_MANIFEST,
+    names::REGISTRY_ENTRY,
+    names::HERMES_FRAGMENT,
+    names::HOOKS,
+    names::SERVERS,
+    names::LANGUAGE_SERVERS,
+    names::MONITORS,
+    names::SKILL_FILE,
 ];
 
 pub(super) fn check(folder: &Path) -> Result<()> {

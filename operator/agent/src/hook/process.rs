@@ -9,6 +9,7 @@ use std::time::Duration;
 use std::{env, io};
 
 use anyhow::{Context, Result, anyhow, bail};
+use plugate_core::names::{PLUGIN_DATA, PLUGIN_ROOT, PROJECT_DIR};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
@@ -16,7 +17,6 @@ use tokio::time::timeout;
 
 use super::handler::CommandLine;
 use super::{Job, Workplace};
-use crate::layout::{PLUGIN_DATA, PLUGIN_ROOT};
 
 const OUTPUT_BYTES: u64 = 8 << 20;
 /// How long the pipes may stay open after the hook has exited. What it left running can hold them for ever.
@@ -52,7 +52,7 @@ fn start(job: &Job, workplace: Workplace, data: &Path) -> Result<Child> {
     DirBuilder::new().mode(0o700).create(data)?;
     let project = job.event.text("cwd").map(Path::new).filter(|folder| folder.is_dir());
     let project = project.map_or_else(env::current_dir, |folder| Ok(folder.to_owned()))?;
-    let folders = [(PLUGIN_ROOT, job.plugin.as_path()), (PLUGIN_DATA, data), ("CLAUDE_PROJECT_DIR", &project)];
+    let folders = [(PLUGIN_ROOT, job.plugin.as_path()), (PLUGIN_DATA, data), (PROJECT_DIR, &project)];
     // A path that a shell would read as more than text reaches it only as a variable.
     let fill = |text: &str| {
         let paths = folders.iter().map(|(name, folder)| (name, folder.to_string_lossy()));
@@ -98,7 +98,7 @@ async fn converse(child: &mut Child, job: &Job) -> io::Result<Ending> {
         }
     };
     let Ok(status) = status else { return Ok(Ending::TimedOut) };
-    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [stdout, stderr].map(String::from_utf8_lossy_owned);
     Ok(Ending::Exited { status: status?, stdout, stderr })
 }
 

@@ -1,12 +1,13 @@
 //! Codex loads plugins only from its cache, so the set has the form of one marketplace's part of that cache.
 
 use anyhow::{Context, Result};
+use plugate_core::names::HOOKS;
 use plugate_core::{Files, Object, Target};
 use serde_json::{Value, json};
 use shell_words::quote;
 use toml_edit::ser::to_string_pretty as toml;
 
-use super::{CURRENT, HOOKS, Layout, Plugin, Set, is_name};
+use super::{CURRENT, Layout, Plugin, Set, is_name};
 use crate::home::Entry;
 
 pub(super) fn root(name: &str, files: &Files) -> Result<String> {

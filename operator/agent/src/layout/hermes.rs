@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
+use plugate_core::names::{HERMES_FRAGMENT, PLUGIN_DATA, PLUGIN_ROOT};
+use plugate_core::target::LONGEST_TIMEOUT;
+use plugate_core::text::each_text;
 use plugate_core::{File, Object};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{CURRENT, HERMES_FRAGMENT, Layout, PLUGIN_DATA, PLUGIN_ROOT, Plugin, RUNNER, Set};
+use super::{CURRENT, Layout, Plugin, RUNNER, Set};
 use crate::home::{Entry, yaml_line};
-use crate::hook::{HERMES_EVENTS, LONGEST_TIMEOUT};
+use crate::hook::HERMES_EVENTS;
 
 /// Below the home folder, since the mount may be read-only.
 const DATA: &str = ".local/share/plugate-data";
@@ -35,7 +38,7 @@ pub(super) fn describe(set: &Set, out: &mut Layout) -> Result<()> {
             if servers.contains_key(&server) {
                 out.notes.push(format!("the server {server} of {name} is left out: another plugin's has that name"));
             } else {
-                fill_all(&mut settings, plugin, out);
+                each_text(&mut settings, &mut |text| fill(text, plugin, out));
                 servers.insert(server, settings);
             }
         }
@@ -82,15 +85,6 @@ pub(super) fn describe(set: &Set, out: &mut Layout) -> Result<()> {
     });
     out.put("etc/hermes/config.yaml", format!("{config:#}").lines().map(|line| yaml_line(line) + "\n").collect());
     Ok(())
-}
-
-fn fill_all(value: &mut Value, plugin: &Plugin, out: &mut Layout) {
-    match value {
-        Value::String(text) => *text = fill(text, plugin, out),
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_all(item, plugin, out)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| fill_all(field, plugin, out)),
-        _ => {}
-    }
 }
 
 fn fill(text: &str, plugin: &Plugin, out: &mut Layout) -> String {

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use plugate_core::gateway::{self, CATALOG, Catalog, Listed};
 use plugate_core::set::Index;
-use plugate_core::{Digest, File, Files, Target, text};
+use plugate_core::{Digest, File, Files, Target, folders_of, text};
 use serde_json::{Value, json};
 
 use crate::home::Wiring;
@@ -31,11 +31,6 @@ pub const RUNNER: &str = "bin/plugate";
 pub(crate) const TOP: [&str; 3] = [CURRENT, "etc", "bin"];
 /// The folders of the plugins, relative to the mount.
 const LIST: &str = "current/plugins.json";
-
-pub(crate) const HOOKS: &str = "hooks/hooks.json";
-pub(crate) const HERMES_FRAGMENT: &str = "hermes.json";
-pub(crate) const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
-pub(crate) const PLUGIN_DATA: &str = "CLAUDE_PLUGIN_DATA";
 
 const PART_BYTES: usize = 255;
 const PATH_BYTES: usize = 2048;
@@ -197,11 +192,6 @@ pub(crate) fn check_names(index: &Index) -> Result<()> {
         ensure!(taken.insert(name.to_lowercase()), "the index has two plugins named {name}");
     }
     Ok(())
-}
-
-/// The folders that lead to `path`, outermost first.
-pub(crate) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
 fn check_paths(files: &Files) -> Result<()> {

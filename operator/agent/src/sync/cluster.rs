@@ -21,7 +21,7 @@ use super::SetName;
 /// The account of examples/kubectl/reader.yaml.
 const READER: &str = "plugin-reader";
 /// The shortest that Kubernetes grants.
-const TOKEN_LIFE: Duration = Duration::from_secs(600);
+const TOKEN_LIFE: Duration = Duration::from_mins(10);
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Cluster {

@@ -189,7 +189,7 @@ impl Keeper {
 
     /// A note for each plugin that another synced set gives to the same client.
     fn doubles(&self, index: &Index) -> Vec<String> {
-        let sets = self.folder.path.ancestors().nth(2).map(sets_in).unwrap_or_default();
+        let sets = self.folder.path.ancestors().nth(2).map_or_default(sets_in);
         let mut notes = Vec::new();
         for other in sets.iter().filter(|it| (&it.namespace, &it.name) != (&index.namespace, &index.name)) {
             let shared = index.plugins.iter().filter(|own| other.plugins.iter().any(|it| it.name == own.name));

@@ -6,12 +6,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use plugate_core::File;
+use plugate_core::{File, folders_of};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::folder::Folder;
 use crate::disk;
-use crate::layout::{CURRENT, Layout, TOP, folders_of};
+use crate::layout::{CURRENT, Layout, TOP};
 
 const FOLDER_MODE: u32 = 0o755;
 

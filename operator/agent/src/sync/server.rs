@@ -23,7 +23,7 @@ use crate::layout;
 
 const INDEX_BYTES: u64 = 16 << 20;
 const INDEX_TIME: Duration = Duration::from_secs(10);
-const ARTIFACT_TIME: Duration = Duration::from_secs(300);
+const ARTIFACT_TIME: Duration = Duration::from_mins(5);
 const SILENCE: Duration = Duration::from_secs(45);
 
 pub(super) enum Login {

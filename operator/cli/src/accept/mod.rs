@@ -193,7 +193,7 @@ fn is_of_manifests(path: &str) -> anyhow::Result<bool> {
     if !Path::new(path).is_dir() || Path::new(path).join(".claude-plugin").exists() {
         return Ok(false);
     }
-    let has_one = |file: &String| fs::read(file).is_ok_and(|it| files::words_of(&it).contains("PluginInstall"));
+    let has_one = |file: &String| fs::read(file).is_ok_and(|it| files::may_hold("PluginInstall", &it));
     Ok(files::expand(&[path.to_owned()])?.iter().any(has_one))
 }
 

@@ -65,7 +65,7 @@ pub(super) fn status_inventory(inventory: &api::Inventory) -> Value {
         json!({
             "kind": item.kind, "id": item.id, "summary": item.summary, "unpinned": item.unpinned, "unused": item.unused,
             "secrets": item.secrets, "packages": item.packages, "files": item.files,
-            "declaration": fields("", &item.declaration.as_deref().map(parse).unwrap_or_default()),
+            "declaration": fields("", &item.declaration.as_deref().map_or_default(parse)),
         })
     };
     json!({"items": items.into_iter().map(item).collect::<Value>(), "cut": inventory.cut})

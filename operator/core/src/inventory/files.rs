@@ -80,7 +80,7 @@ fn runs_locally(plugin: &Plugin, items: &[Item]) -> bool {
 /// The digest of a manifest without the fields that change with every release.
 pub(crate) fn manifest_digest(path: &str, file: &File) -> Option<Digest> {
     let bytes = is_manifest(path).then(|| file.bytes())?;
-    let mut manifest: Object = serde_json::from_str(crate::read::utf8(bytes).ok()?).ok()?;
+    let mut manifest: Object = serde_json::from_str(crate::text::utf8(bytes).ok()?).ok()?;
     manifest.retain(|key, _| !DESCRIPTIVE.contains(&key.as_str()));
     Some(Digest::of_json(&manifest.into()))
 }

@@ -15,7 +15,7 @@ impl Item {
                 } else {
                     "every file but notices and the manifest's description"
                 };
-                format!("{scope}: {}", self.digest.map(|digest| digest.to_string()).unwrap_or_default())
+                format!("{scope}: {}", self.digest.map_or_default(|digest| digest.to_string()))
             }
             (Kind::Bin, Value::Null) if self.id.contains(':') => {
                 "programs beside the prompt, which it can have the model run".into()

@@ -8,7 +8,7 @@ use super::program::is_among;
 /// Splits `NAME=value`, as a shell or `env` reads it before a command.
 pub(super) fn assignment(word: &str) -> Option<(&str, &str)> {
     let (name, value) = word.split_once('=')?;
-    let name = name.strip_suffix('+').unwrap_or(name);
+    let name = name.trim_suffix('+');
     let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     is_name.then_some((name, value))

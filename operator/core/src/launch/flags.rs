@@ -132,7 +132,7 @@ impl<'a> Flags<'a> {
             let rest = &letters[at + letter.len_utf8()..];
             let takes = grammar.find(&name).map_or(Takes::Nothing, |(_, takes)| takes);
             if !rest.is_empty() && (takes == Takes::Value || rest.starts_with('=')) {
-                return self.push(grammar, name, Some(rest.strip_prefix('=').unwrap_or(rest)), following);
+                return self.push(grammar, name, Some(rest.trim_prefix('=')), following);
             }
             if rest.is_empty() {
                 self.push(grammar, name, None, following);

@@ -90,7 +90,7 @@ fn is_semver(version: &str) -> bool {
 
 /// Tells one version from a range, a wildcard or a tag. The index decides whether it exists.
 pub(super) fn is_python_release(version: &str) -> bool {
-    let version = version.strip_prefix('v').unwrap_or(version);
+    let version = version.trim_prefix('v');
     version.starts_with(|first: char| first.is_ascii_digit())
         && version.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".!+-_".contains(&byte))
 }

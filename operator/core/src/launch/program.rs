@@ -7,7 +7,7 @@ pub(super) fn base_name(path: &str) -> &str {
 
 /// The name by which tables know a program: `C:\bin\NPX.cmd` is `npx`, and so is `${RUNNER:-npx}`.
 pub(super) fn name(command: &str) -> String {
-    let default = || Some(command.strip_prefix("${")?.strip_suffix('}')?.split_once(":-")?.1);
+    let default = || Some(command.strip_circumfix("${", '}')?.split_once(":-")?.1);
     let name = base_name(default().unwrap_or(command)).to_ascii_lowercase();
     match name.rsplit_once('.') {
         Some((stem, "exe" | "cmd" | "bat" | "ps1")) => stem.to_owned(),

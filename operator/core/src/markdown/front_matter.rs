@@ -47,13 +47,13 @@ pub struct Parsed {
 
 /// Any text is a prompt, unless its front matter passes a limit.
 pub fn parse(text: &str, limits: &Limits) -> Result<Parsed, Limit> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = text.trim_prefix('\u{feff}');
     let mut parsed = Parsed::default();
     let mut body = text;
     if let Some((block, rest)) = split(text) {
         parsed.markdown.front = fields(block, &mut parsed.flaws, limits)?;
         body = rest.trim_start_matches([' ', '\t', '\r']);
-        body = body.strip_prefix('\n').unwrap_or(body);
+        body = body.trim_prefix('\n');
         if !block.trim_end_matches([' ', '\t']).ends_with('\n')
             && let Some((meant, _)) =
                 split_loosely(text).filter(|(meant, _)| meant.len() > block.replace("\r\n", "\n").len())
@@ -187,7 +187,7 @@ fn entries(block: &str) -> (String, Vec<(&str, String)>) {
 
 fn key_of(line: &str) -> Option<&str> {
     let key = line.split_once(':')?.0.trim_end();
-    let quoted = ['"', '\''].iter().find_map(|quote| key.strip_prefix(*quote)?.strip_suffix(*quote));
+    let quoted = ['"', '\''].iter().find_map(|quote| key.strip_circumfix(*quote, *quote));
     let is_word = |key: &&str| key.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
     quoted.or(Some(key).filter(is_word)).filter(|key| !key.is_empty())
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::Value;
 
 pub use self::source::EntrySource;
-use crate::read::utf8;
+use crate::text::utf8;
 use crate::{Error, Object, text};
 
 pub const FILE: &str = ".claude-plugin/marketplace.json";

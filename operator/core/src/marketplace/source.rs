@@ -114,7 +114,7 @@ fn github(repo: &str) -> Option<String> {
             && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
     };
     let (owner, name) = repo.split_once('/').filter(|(owner, name)| is_name(owner) && is_name(name))?;
-    Some(format!("https://github.com/{owner}/{}.git", name.strip_suffix(".git").unwrap_or(name)))
+    Some(format!("https://github.com/{owner}/{}.git", name.trim_suffix(".git")))
 }
 
 fn commit(sha: &str) -> Result<String, String> {
@@ -125,6 +125,6 @@ fn commit(sha: &str) -> Result<String, String> {
 }
 
 fn checksum(written: &str) -> Result<String, String> {
-    let digest = format!("sha256:{}", written.strip_prefix("sha256:").unwrap_or(written)).parse::<Digest>();
+    let digest = format!("sha256:{}", written.trim_prefix("sha256:")).parse::<Digest>();
     digest.map(|digest| digest.hex()).map_err(|_| "`source.sha256` must be 64 hex digits".into())
 }

@@ -91,7 +91,7 @@ impl Package {
     /// The flag for a registry other than the public one, where the same name may be another's package.
     fn other_registry(&self, ecosystem: Ecosystem) -> Result<Option<String>, String> {
         let base = inert(self.registry_base_url.as_deref().unwrap_or_default())?.trim_end_matches('/');
-        Ok(match (ecosystem, base.strip_suffix("/simple").unwrap_or(base)) {
+        Ok(match (ecosystem, base.trim_suffix("/simple")) {
             (_, "") | (Ecosystem::Npm, "https://registry.npmjs.org") | (Ecosystem::Pypi, "https://pypi.org") => None,
             (Ecosystem::Npm, _) => Some(format!("--registry={base}")),
             (Ecosystem::Pypi, index) => Some(format!("--default-index={index}/simple")),
@@ -157,6 +157,6 @@ mod tests {
     fn a_hash_that_nothing_will_check_is_not_dropped_silently() {
         let package = json!({"identifier": "notes", "version": "1.0.0", "fileSha256": "a".repeat(64)});
         let notes = Package::deserialize(package).unwrap().convert(Ecosystem::Npm).unwrap().notes;
-        assert!(matches!(&notes[..], [note] if note.starts_with("does not carry over: `fileSha256`")), "{notes:?}");
+        std::assert_matches!(&notes[..], [note] if note.starts_with("does not carry over: `fileSha256`"));
     }
 }

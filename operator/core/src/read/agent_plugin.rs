@@ -11,7 +11,7 @@ use super::servers::{Definition, transport};
 use crate::plugin::{Component, Format, Prompt, Transport};
 use crate::{Error, paths};
 
-pub(crate) const MANIFEST: &str = "plugin.json";
+pub const MANIFEST: &str = "plugin.json";
 pub(crate) const SERVERS: &str = "mcp.json";
 const SCHEMAS: &str = "https://agent-plugins.org/schemas/";
 pub(crate) const MANIFEST_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::placeholder::{self, PLUGIN_ROOT};
 use crate::plugin::slug;
+use crate::text::each_text;
 use crate::{Object, Tree, paths};
 
 /// The fields that a bundle's options and a plugin's have in common. Claude Code refuses any other.
@@ -95,14 +96,5 @@ impl Terms {
                 name => format!("${{{OPTION}{}}}", self.option(name.strip_prefix(OPTION)?)),
             })
         })
-    }
-}
-
-fn each_text(value: &mut Value, rewrite: &mut impl FnMut(&str) -> String) {
-    match value {
-        Value::String(text) => *text = rewrite(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, rewrite)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, rewrite)),
-        _ => {}
     }
 }

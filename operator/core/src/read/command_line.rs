@@ -118,7 +118,7 @@ fn reach(kind: Kind, runs: &Value) -> Reach {
         Ok(program) if is_direct && !is_remote => launch::reach(&program.invocation()),
         _ => {
             let script = &runs[if is_remote { "headersHelper" } else { "command" }];
-            script.as_str().map(launch::reach_of_script).unwrap_or_default()
+            script.as_str().map_or_default(launch::reach_of_script)
         }
     }
 }

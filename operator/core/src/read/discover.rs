@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::paths::{self, below};
 use crate::plugin::{Component, Layout};
 
-pub(crate) const SKILL_FILE: &str = "SKILL.md";
+pub const SKILL_FILE: &str = "SKILL.md";
 
 impl Component {
     pub(crate) const ALL: [Self; 6] =
@@ -139,7 +139,7 @@ fn loose_files<T>(files: &BTreeMap<String, T>, component: Component, place: &str
             ),
             false => (path, paths::parent(rest), stem(paths::name(path))),
         };
-        let is_covered = holder.match_indices('/').any(|(end, _)| skill_folders.contains(&holder[..end]));
+        let is_covered = paths::folders_of(holder).any(|folder| skill_folders.contains(folder));
         if let Some(name) = name.filter(|_| !is_covered) {
             let scope = scope.split_terminator('/').map(|folder| format!("{folder}:")).collect();
             found.push(Found {

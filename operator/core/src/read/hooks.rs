@@ -95,8 +95,8 @@ impl Reader<'_> {
                 true,
             )];
         }
-        let mut carriers = file.get("hooks").map(|events| self.events("", events, &Role::Hook)).unwrap_or_default();
-        for module in file.get("modules").map(Node::one_or_many).unwrap_or_default() {
+        let mut carriers = file.get("hooks").map_or_default(|events| self.events("", events, &Role::Hook));
+        for module in file.get("modules").map_or_default(Node::one_or_many) {
             let path = module.value.as_str().and_then(|path| paths::resolve(paths::parent(file.path), path));
             carriers.push(match path.filter(|path| self.tree.files.contains_key(path)) {
                 Some(path) => {
@@ -138,7 +138,7 @@ impl Reader<'_> {
             let guards = of_plugin && GUARDING.contains(&event);
             if !EVENTS.contains(&event) {
                 let meant = EVENTS.iter().find(|known| known.eq_ignore_ascii_case(event));
-                let hint = meant.map(|meant| format!("; letter case counts, so write {meant}")).unwrap_or_default();
+                let hint = meant.map_or_default(|meant| format!("; letter case counts, so write {meant}"));
                 self.warnings
                     .push(Warning::new(groups.place(), format!("Claude Code never fires a hook on {event}{hint}")));
             }

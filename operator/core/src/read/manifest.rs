@@ -116,7 +116,7 @@ impl Reader<'_> {
     pub(super) fn named_path(&mut self, entry: Node) -> Result<Option<String>, Error> {
         let invalid = |cause: String| Error::InvalidPlugin(format!("{}: {cause}", entry.place()));
         let written = entry.value.as_str().ok_or_else(|| invalid("expected a path such as \"./folder\"".into()))?;
-        let relative = written.strip_prefix("${CLAUDE_PLUGIN_ROOT}/").unwrap_or(written).replace('\\', "/");
+        let relative = written.trim_prefix("${CLAUDE_PLUGIN_ROOT}/").replace('\\', "/");
         let path =
             paths::resolve("", &relative).ok_or_else(|| invalid(format!("the path {written} leaves the plugin")))?;
         if !paths::exists(&self.tree.files, &path) {

@@ -33,15 +33,17 @@ use self::limits::Budget;
 use crate::inventory::Kind;
 use crate::overlay::{self, Overlay};
 use crate::plugin::{About, Carrier, Format, Layout, Parts, Prompt};
-pub(crate) use crate::text::utf8;
+use crate::text::utf8;
 use crate::{Error, Limits, Object, Options, Place, Plugin, Tree, Warning};
 
-pub(crate) const MANIFEST: &str = ".claude-plugin/plugin.json";
-pub(crate) const HOOKS: &str = "hooks/hooks.json";
-pub(crate) const SERVERS: &str = ".mcp.json";
-pub(crate) const LANGUAGE_SERVERS: &str = ".lsp.json";
-pub(crate) const MONITORS: &str = "monitors/monitors.json";
+pub const MANIFEST: &str = ".claude-plugin/plugin.json";
+pub const HOOKS: &str = "hooks/hooks.json";
+pub const SERVERS: &str = ".mcp.json";
+pub const LANGUAGE_SERVERS: &str = ".lsp.json";
+pub const MONITORS: &str = "monitors/monitors.json";
 pub(crate) const SETTINGS: &str = "settings.json";
+pub use agent_plugin::MANIFEST as AGENT_PLUGIN_MANIFEST;
+pub use discover::SKILL_FILE;
 pub(crate) use format::root_agents;
 pub(crate) use limits::too_intricate;
 pub(crate) use manifest::{DESCRIPTIVE, HARMLESS};
@@ -214,7 +216,7 @@ impl<'a> Reader<'a> {
             each(self, document.root(), true)?;
         }
         let mut seen = BTreeSet::from([default.to_owned()]);
-        for entry in field.map(Node::one_or_many).unwrap_or_default() {
+        for entry in field.map_or_default(Node::one_or_many) {
             if entry.value.is_object() || default == SERVERS && bundles::is_bundle(entry) {
                 each(self, entry, false)?;
             } else if let Some(path) = self.named_path(entry)?.filter(|path| seen.insert(path.clone())) {

@@ -145,7 +145,7 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
 }
 
 fn shown(line: &[u8]) -> String {
-    let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
+    let line = String::from_utf8_lossy(line.trim_suffix(b"\n"));
     let line = without_padding(&line);
     // Code that is indented with tabs would drown in escapes.
     let code = line.trim_start_matches('\t');

@@ -52,7 +52,7 @@ pub(super) fn changes(
     // Only declarations are served without their credentials. Masking one in a script would hide what runs.
     let redacted = items.filter(|item| !item.redacted.is_empty());
     let with_credential: BTreeSet<_> = redacted.filter_map(|item| Some(&item.place.as_ref()?.file)).collect();
-    let (old, new) = (before.map(|(_, tree)| all(tree)).unwrap_or_default(), all(after.1));
+    let (old, new) = (before.map_or_default(|(_, tree)| all(tree)), all(after.1));
     let mut changed = Vec::new();
     for path in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let (old, new) = (old.get(path).copied(), new.get(path).copied());
@@ -65,7 +65,7 @@ pub(super) fn changes(
     }
     changed.sort_by_key(|(class, is_removed, size, path, ..)| (*class, *is_removed, *size, *path));
     let change = |(class, _, _, path, old, new): (Class, bool, usize, &String, Option<&File>, Option<&File>)| {
-        let bytes = |file: Option<&File>| file.map(|file| file.bytes().clone()).unwrap_or_default();
+        let bytes = |file: Option<&File>| file.map_or_default(|file| file.bytes().clone());
         let mode = match (old.is_some_and(File::executable), new.map(File::executable)) {
             (false, Some(true)) => Some("now executable"),
             (true, Some(false)) => Some("no longer executable"),

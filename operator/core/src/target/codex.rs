@@ -11,7 +11,7 @@ use crate::plugin::{Component, Format, Program, Protocol, Transport};
 use crate::read::{HOOKS, SERVERS};
 use crate::{Error, Plugin, Warning, paths};
 
-pub(super) const MANIFEST: &str = ".codex-plugin/plugin.json";
+pub const MANIFEST: &str = ".codex-plugin/plugin.json";
 const SKILLS: [Component; 2] = [Component::Skill, Component::Command];
 const USER_ONLY: &str = "disable-model-invocation";
 /// Codex has `Interrupt` too, on which Claude Code fires nothing.

@@ -8,7 +8,7 @@ use super::{Rendered, fields};
 use crate::plugin::{Component, Protocol, Role, Transport};
 use crate::{Error, Object, Plugin};
 
-pub(super) const MANIFEST: &str = "hermes.json";
+pub const MANIFEST: &str = "hermes.json";
 const SKILLS: [Component; 2] = [Component::Skill, Component::Command];
 const ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 const DATA: &str = "${CLAUDE_PLUGIN_DATA}";

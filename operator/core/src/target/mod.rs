@@ -21,6 +21,10 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::codex::MANIFEST as CODEX_MANIFEST;
+pub use self::hermes::MANIFEST as HERMES_FRAGMENT;
+pub use self::oz0::{DEFAULT_TIMEOUT, LONGEST_TIMEOUT};
+pub use self::zcode::MANIFEST as ZCODE_MANIFEST;
 use crate::plugin::{Bundle, Carrier, Standing};
 use crate::{Error, File, Files, Object, Plugin, Warning, overlay, paths};
 
@@ -145,8 +149,7 @@ impl Rendered {
 
     /// Writes a file of ours, unless a file of the plugin stands where it or its folder belongs.
     fn put(&mut self, path: &str, text: String) -> Result<(), Error> {
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let blocker = folders.find(|folder| self.files.contains_key(*folder));
+        let blocker = paths::folders_of(path).find(|folder| self.files.contains_key(*folder));
         if let Some(blocker) = blocker.or(paths::below(&self.files, path).next().map(|(path, _)| path)) {
             return Err(Error::InvalidPlugin(format!("the file {blocker} is in the way of {path}; rename it")));
         }

@@ -8,7 +8,7 @@ use crate::plugin::{Carrier, Component, Format, Markdown, Protocol, Slugs, Trans
 use crate::read::SERVERS;
 use crate::{Error, File, Files, Plugin, Warning};
 
-pub(super) const MANIFEST: &str = ".zcode-plugin/plugin.json";
+pub const MANIFEST: &str = ".zcode-plugin/plugin.json";
 const ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 const FOLDERS: Folders =
     Folders { root: Some(ROOT), data: Some("${CLAUDE_PLUGIN_DATA}"), project: Some("${CLAUDE_PROJECT_DIR}") };

@@ -120,7 +120,7 @@ fn a_native_agent_keeps_its_own_fields() {
 #[test]
 fn a_native_agent_cannot_opt_in() {
     let fixture = kit().agent("apiVersion: oz0/v1\nharness: {mcp_servers: [docs]}");
-    assert!(matches!(fixture.try_render(), Err(Error::InvalidPlugin(_))));
+    std::assert_matches!(fixture.try_render(), Err(Error::InvalidPlugin(_)));
 }
 
 #[test]
@@ -154,6 +154,6 @@ fn the_overlay_is_laid_over_an_agent() {
 fn a_limit_that_a_node_could_not_read_is_an_error() {
     for limits in [json!({"timeout": 10}), json!({"max_steps": 0}), json!({"max_cost_usd": "1"})] {
         let result = kit().agent("").overlay(json!({"agents": {"scout": {"limits": limits}}})).try_render();
-        assert!(matches!(result, Err(Error::InvalidSpec(message)) if message.contains("agents.scout.limits.")));
+        std::assert_matches!(result, Err(Error::InvalidSpec(message)) if message.contains("agents.scout.limits."));
     }
 }

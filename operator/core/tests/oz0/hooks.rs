@@ -114,16 +114,16 @@ fn the_overlay_sets_the_timeout_of_every_hook() {
 fn a_malformed_duration_is_the_mistake_of_whoever_wrote_it() {
     for text in ["5", "", "0s", "-1s", "soon", "1.2.3s", "5 s"] {
         let result = guard(json!({})).overlay(json!({"hooks": {"timeout": text}})).try_render();
-        assert!(matches!(result, Err(Error::InvalidSpec(_))), "{text}");
+        std::assert_matches!(result, Err(Error::InvalidSpec(_)), "{text}");
     }
     let own = guard(json!({})).file("oz0-plugin.yaml", "apiVersion: oz0/v1\nimport: {}\nhooks: {timeout: soon}");
-    assert!(matches!(own.try_render(), Err(Error::InvalidPlugin(_))));
+    std::assert_matches!(own.try_render(), Err(Error::InvalidPlugin(_)));
 }
 
 #[test]
 fn an_overlay_cannot_set_the_runners_environment_or_opt_in() {
     for overlay in [json!({"tools": {"kit-hooks": {"env": {"A": "1"}}}}), json!({"harness": {"mcp_servers": true}})] {
-        assert!(matches!(guard(json!({})).overlay(overlay).try_render(), Err(Error::InvalidSpec(_))));
+        std::assert_matches!(guard(json!({})).overlay(overlay).try_render(), Err(Error::InvalidSpec(_)));
     }
 }
 

@@ -216,14 +216,14 @@ fn names_that_make_one_id_get_suffixes() {
 fn a_plugin_has_256_servers_at_most() {
     let many = |count| kit().servers((0..count).map(|index| (format!("s{index}"), line("node"))).collect());
     assert_eq!(many(256).render().rendered.tools.len(), 256);
-    assert!(matches!(many(257).try_render(), Err(Error::LimitExceeded(_))));
+    std::assert_matches!(many(257).try_render(), Err(Error::LimitExceeded(_)));
 }
 
 #[test]
 fn approvals_are_written_and_must_name_the_tools_own_functions() {
     let asking = |name| server(line("node")).overlay(json!({"tools": {"docs": {"requires_approval": [name]}}}));
     assert_eq!(tool(asking("docs.delete"))["requires_approval"], json!(["docs.delete"]));
-    assert!(matches!(asking("doc.delete").try_render(), Err(Error::InvalidSpec(_))));
+    std::assert_matches!(asking("doc.delete").try_render(), Err(Error::InvalidSpec(_)));
 }
 
 #[test]

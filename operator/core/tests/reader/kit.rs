@@ -203,7 +203,7 @@ impl Kit {
 
     /// The reader's warnings and the target's, one to a line.
     pub fn warnings(&self) -> String {
-        let of_target = self.render().map(|rendered| rendered.warnings).unwrap_or_default();
+        let of_target = self.render().map_or_default(|rendered| rendered.warnings);
         self.read().warnings.iter().chain(&of_target).map(|warning| format!("{warning}\n")).collect()
     }
 }

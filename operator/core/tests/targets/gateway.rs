@@ -73,7 +73,7 @@ fn a_server_that_the_gateway_cannot_take_says_why() {
         assert_says(cause, why);
     }
     let twins = kit().json(".mcp.json", json!({"mcpServers": {"db": remote(url), "db__x": remote(url)}}));
-    assert!(matches!(twins.read().gateway_servers()[1].reach, Reach::Unfit(_)));
+    std::assert_matches!(twins.read().gateway_servers()[1].reach, Reach::Unfit(_));
 }
 
 #[test]

@@ -115,7 +115,7 @@ impl Layer<'_> {
 /// Reads a ref that can only be a SHA-256, in any of the ways that tools print one.
 pub(crate) fn parse_reference(text: &str, what: &str) -> Result<Reference, Error> {
     let lower = text.to_ascii_lowercase();
-    match format!("sha256:{}", lower.strip_prefix("sha256:").unwrap_or(&lower)).parse::<Digest>() {
+    match format!("sha256:{}", lower.trim_prefix("sha256:")).parse::<Digest>() {
         Ok(digest) => Ok(Reference { name: None, id: Some(digest.to_string()) }),
         Err(_) => {
             Err(InvalidSpec

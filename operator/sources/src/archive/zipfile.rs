@@ -36,11 +36,7 @@ pub(super) fn read(source: impl Read + Seek, layer: &mut Layer) -> Result<(), Er
 }
 
 fn add(entry: ZipFile<impl Read>, layer: &mut Layer) -> Result<(), Error> {
-    // Many packers write UTF-8 without the flag that says so.
-    let mut path = match str::from_utf8(entry.name_raw()) {
-        Ok(name) => name.to_owned(),
-        Err(_) => entry.name().map_err(damaged)?.into_owned(),
-    };
+    let mut path = entry.name().map_err(damaged)?.into_owned();
     // PowerShell separates folders as Windows does.
     if entry.system() == System::Dos {
         path = path.replace('\\', "/");

@@ -41,7 +41,7 @@ fn login(entry: &Value) -> Option<Login> {
 pub(super) fn registry(key: &str) -> String {
     let rest = key.split_once("://").map_or(key, |(_, rest)| rest);
     let host = rest.split('/').next().unwrap_or(rest).to_ascii_lowercase();
-    match host.strip_suffix(":443").unwrap_or(&host) {
+    match host.trim_suffix(":443") {
         "index.docker.io" | "registry-1.docker.io" => "docker.io".to_owned(),
         host => host.to_owned(),
     }

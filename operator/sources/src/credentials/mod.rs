@@ -115,7 +115,7 @@ impl Credentials {
             only_for.as_ref().map(|origin| Digest::of(origin.ascii_serialization())),
             fence.as_ref().map(|fence| fence.id),
         ];
-        digest_of(parts.map(|part| part.map(|digest| digest.hex()).unwrap_or_default()))
+        digest_of(parts.map(|part| part.map_or_default(|digest| digest.hex())))
     }
 
     /// Whom a host would count these requests against. It stays the same from one token to the next.

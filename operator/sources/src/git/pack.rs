@@ -30,7 +30,7 @@ const DELTA_BYTES: u64 = 8 << 10;
 const DELTA_ALLOWANCE: u64 = 4;
 
 /// For work that no count has caught.
-const WORK_TIME: Duration = Duration::from_secs(60);
+const WORK_TIME: Duration = Duration::from_mins(1);
 
 const DELTA_CACHE_BYTES: usize = 16 << 20;
 

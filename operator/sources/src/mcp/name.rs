@@ -27,7 +27,7 @@ impl FromStr for ServerName {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let text = text.trim();
-        let name = text.strip_prefix("mcp:").unwrap_or(text);
+        let name = text.trim_prefix("mcp:");
         let made_of = |part: &str, marks: &[u8]| {
             !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(&byte))
         };

@@ -68,7 +68,7 @@ impl FromStr for NpmPackage {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let text = text.trim();
-        let text = text.strip_prefix("npm:").unwrap_or(text);
+        let text = text.trim_prefix("npm:");
         let Some((_, address)) = text.split_once("://") else { return Self::new(text, None) };
         let path = address.trim_end_matches('/').split_once('/').map_or("", |(_, path)| path);
         let parts: Vec<_> = path.rsplitn(3, '/').collect();

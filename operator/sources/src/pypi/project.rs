@@ -73,7 +73,7 @@ fn from_html(html: &[u8]) -> Project {
         let attribute = |wanted: &str| {
             let mut all = ATTRIBUTE.captures_iter(attributes.as_bytes());
             let value = all.find(|found| found[1].eq_ignore_ascii_case(wanted.as_bytes()))?.get(2);
-            let value = value.map(|it| it.as_bytes()).unwrap_or_default();
+            let value = value.map_or_default(|it| it.as_bytes());
             Some(String::from_utf8_lossy(value).trim_matches(['"', '\'']).to_owned())
         };
         if name.as_bytes().eq_ignore_ascii_case(b"a") {

@@ -4,10 +4,10 @@ use std::env;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
+use plugate_core::names::HERMES_FRAGMENT;
 use serde_json::{Value, json};
 
 use crate::hook::read_json;
-use crate::layout::HERMES_FRAGMENT;
 
 type Call = (String, Value);
 
@@ -65,7 +65,7 @@ fn server_tools(tool: &str, plugins: &[PathBuf]) -> Result<Vec<String>> {
         for (server, prefix) in fragment["tools"].as_object().into_iter().flatten() {
             let spelled = server.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
             if let (Some(function), Some(prefix)) = (tool.strip_prefix(&format!("mcp__{spelled}__")), prefix.as_str()) {
-                names.push(format!("{}__{function}", prefix.strip_suffix("__").unwrap_or(prefix)));
+                names.push(format!("{}__{function}", prefix.trim_suffix("__")));
             }
         }
     }

@@ -16,7 +16,7 @@ impl<'a> Router<'a> {
     /// The declaration of a `hook` carrier.
     pub(super) fn carried_hook(&mut self, hook: &mut Value) {
         let event = hook["event"].as_str().unwrap_or_default().to_owned();
-        let seen = hook.get_mut("group").map(|group| self.group(&event, group)).unwrap_or_default();
+        let seen = hook.get_mut("group").map_or_default(|group| self.group(&event, group));
         hook.get_mut("handler").into_iter().for_each(|handler| self.handler(handler, &seen));
     }
 

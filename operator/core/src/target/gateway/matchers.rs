@@ -123,7 +123,7 @@ fn widened(source: &str) -> String {
 /// For an expression that looks ahead, and so has no automaton here. It is certain only if it starts with a whole
 /// server's prefix that every match must have, and never looks back at it.
 fn by_its_start(source: &str, server: &Moved) -> Verdict {
-    let source = source.strip_prefix('^').unwrap_or(source);
+    let source = source.trim_prefix('^');
     let rest = source.trim_start_matches(is_name_letter);
     let mut start = source[..source.len() - rest.len()].to_owned();
     if rest.starts_with(['*', '+', '?', '{']) {

@@ -48,7 +48,7 @@ impl Plugin {
         // One that lacks its `ID.` still means that function, and must not pass for no rule.
         let prefix = format!("{}.", it.server.tool_id);
         let approvals = tool.iter().flat_map(|tool| &tool.requires_approval);
-        let approvals = approvals.map(|name| name.strip_prefix(&prefix).unwrap_or(name).to_owned()).collect();
+        let approvals = approvals.map(|name| name.trim_prefix(&prefix).to_owned()).collect();
         let credentials = credentials(&reach, &secrets);
         Server { name: it.server.name.clone(), id, moved: false, reach, secrets, credentials, approvals, timeout_ms }
     }

@@ -15,8 +15,10 @@ use crate::target::tools::matches_all;
 use crate::target::{command_hook, live};
 use crate::{Error, Object, Warning};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// Of a hook that asks for none.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Here and in `plugate hook-run`, a longer one is cut to this.
+pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The keys of a handler that are written, or that change nothing once the hook is known to carry over.
 const HANDLER_KEYS: [&str; 9] =

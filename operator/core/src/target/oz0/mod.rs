@@ -12,6 +12,8 @@ mod skills;
 mod values;
 mod yaml;
 
+pub use self::hooks::{DEFAULT_TIMEOUT, LONGEST_TIMEOUT};
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};

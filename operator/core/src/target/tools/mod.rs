@@ -5,7 +5,8 @@ pub(super) mod expression;
 use serde_json::Value;
 
 use crate::Plugin;
-use crate::read::{MANIFEST, utf8};
+use crate::read::MANIFEST;
+use crate::text::utf8;
 
 pub(super) const MCP: &str = "mcp__";
 pub(super) const OF_PLUGIN: &str = "mcp__plugin_";

@@ -83,7 +83,7 @@ impl User {
 }
 
 fn read(path: Option<PathBuf>) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(path?).ok()?).into_owned())
+    fs::read(path?).ok().map(String::from_utf8_lossy_owned)
 }
 
 /// What a credential helper prints. One that fails prints no credentials, so its status adds nothing.

@@ -62,7 +62,7 @@ impl Npmrc {
 fn setting(user: &User, line: &str) -> Option<(String, String)> {
     let (key, value) = line.split_once('=')?;
     let value = value.trim();
-    let quoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
+    let quoted = ['"', '\''].iter().find_map(|quote| value.strip_circumfix(*quote, *quote));
     let value = quoted.or_else(|| value.split([';', '#']).next())?.trim();
     // A commented line gives a key that nothing asks for.
     Some((expand(user, key.trim())?, expand(user, value).filter(|value| !value.is_empty())?))
