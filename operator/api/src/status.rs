@@ -36,11 +36,11 @@ pub struct Status {
 
     /// What is kept and not served: a PluginPolicy bars it, or an edit cannot be checked without its lost files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub withheld: Option<Installed>,
+    pub withheld: Option<Box<Installed>>,
 
     /// What was read and is not installed: a refused revision, or a newer one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub candidate: Option<Candidate>,
+    pub candidate: Option<Box<Candidate>>,
 
     /// The revision that the source and the ref stand for, until one of them or the pins change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -79,7 +79,7 @@ impl Status {
 
     /// What is installed, be it served or withheld.
     pub fn kept(&self) -> Option<&Installed> {
-        self.installed.as_ref().or(self.withheld.as_ref())
+        self.installed.as_ref().or(self.withheld.as_deref())
     }
 
     /// `None` if the commit was never looked for.

@@ -150,7 +150,7 @@ fn refusal(status: &Status) -> Option<Refusal<'_>> {
     });
     let subject = match stalled.reason {
         Reason::InvalidSpec => None,
-        Reason::PolicyDenied => status.withheld.as_ref().map(Subject::of).or(candidate),
+        Reason::PolicyDenied => status.withheld.as_deref().map(Subject::of).or(candidate),
         _ => candidate.or(status.kept().map(Subject::of)),
     };
     Some(Refusal { reason: stalled.reason, subject, cause: subject.is_none().then_some(stalled.message.as_str()) })

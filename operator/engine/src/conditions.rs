@@ -56,8 +56,8 @@ pub(crate) fn status(decision: Decision, before: &Status, generation: i64, now: 
         last_handled_reconcile_at: before.last_handled_reconcile_at.clone(),
         summary,
         installed: decision.installed,
-        withheld: decision.withheld,
-        candidate: decision.candidate,
+        withheld: decision.withheld.map(Box::new),
+        candidate: decision.candidate.map(Box::new),
         lock: decision.lock,
         commits: decision.commits,
     }

@@ -46,7 +46,7 @@ impl Engine {
                     lasting => Ok(lasting),
                 }
             };
-            once(&self.verdicts.0, key, Box::pin(check)).await??;
+            once(&self.verdicts.0, key, check).await??;
         }
         for commit in if rules.limit_sources() { commits(&installed.snapshot) } else { Vec::new() } {
             match status.is_reachable(&commit) {

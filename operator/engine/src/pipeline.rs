@@ -106,21 +106,23 @@ impl Engine {
             facts.has_tree = facts.of_store(tree) == Some(true);
             facts.has_artifacts = facts.of_store(artifacts) == Some(true);
         }
+        // What takes the network is boxed: thousands may wait at once, and each then holds only the step that it is at.
         let mut decision = loop {
             match decide(intent, status, &facts) {
                 Ok(decision) => break decision,
-                Err(Need::Head) => facts.head = Some(async { self.head(job.visit()?).await }.await),
+                Err(Need::Head) => facts.head = Some(Box::pin(async { self.head(job.visit()?).await }).await),
                 Err(Need::Repin(pins)) => {
-                    let outcome = async { job.visit()?.repin(&pins).await }.await;
+                    let outcome = Box::pin(async { job.visit()?.repin(&pins).await }).await;
                     facts.repinned.insert(pins, outcome);
                 }
                 Err(Need::Trace(snapshot, commit)) => {
-                    let outcome = async { job.visit()?.is_reachable(&snapshot, &commit).await }.await;
+                    let outcome = Box::pin(async { job.visit()?.is_reachable(&snapshot, &commit).await }).await;
                     facts.traced.insert(commit, outcome);
                 }
-                Err(Need::Probe(content)) => drop(facts.probed.insert(content, self.probe(content, &job).await)),
+                Err(Need::Probe(content)) => {
+                    drop(facts.probed.insert(content, Box::pin(self.probe(content, &job)).await))
+                }
                 Err(Need::Fetch(snapshot)) => {
-                    // Its state is three times that of the rest, and most reconciles fetch nothing.
                     let outcome = Box::pin(async { self.fetch(&snapshot, intent, job.visit()?).await }).await;
                     facts.learn_fetch(*snapshot, outcome);
                 }
@@ -181,7 +183,7 @@ impl Engine {
             let Locked { tree, pins, entry } = locked?;
             let notices = view::notices(&tree.notices);
             Ok::<_, Failure>(Content {
-                id: self.blocking(move |store| Ok(store.put_tree(&tree)?)).await?,
+                id: self.on_a_core(move |store| Ok(store.put_tree(&tree)?)).await?,
                 pins,
                 entry,
                 notices,

@@ -33,7 +33,8 @@ where
     V: Clone + Send + Sync + 'static,
     E: Clone + Send + Sync + 'static,
 {
-    let found = cache.entry(key).or_try_insert_with(work).await;
+    // The cache's future holds several copies of `work`, and every caller's would carry them for all its life.
+    let found = Box::pin(cache.entry(key).or_try_insert_with(Box::pin(work))).await;
     count(cache.name(), found.as_ref().is_ok_and(|found| !found.is_fresh()));
     found.map(moka::Entry::into_value).map_err(Arc::unwrap_or_clone)
 }

@@ -48,7 +48,7 @@ pub(crate) fn decide(intent: &Intent, before: &Status, facts: &Facts) -> Step<De
         ready: Ok(()),
         installed: still_lawful(intent, before, facts)?,
         withheld: None,
-        candidate: before.candidate.clone(),
+        candidate: before.candidate.as_deref().cloned(),
         lock: before.lock.clone(),
         commits: Vec::new(),
         update: Update::None,
