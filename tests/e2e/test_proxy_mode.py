@@ -92,7 +92,7 @@ def test_a_real_client_calls_through_the_gateway_and_guards_still_fire(
     team.accept("watch", guard("mcp__plugin_all_ref__get-sum", "echo no sums here >&2; exit 2"))
     team.agents.create(installs=[{}], mcpMode="Proxy")
     station = Workstation(tmp_path)
-    station.env |= {"PLUGATE_GATEWAY_TOKEN": TOKEN, "HERMES_DISABLE_LAZY_INSTALLS": "1"}
+    station.env["PLUGATE_GATEWAY_TOKEN"] = TOKEN
     team.sync(client)
     gateway = team.gateway()
     report = team.sync(client, f"--gateway-url={gateway.url}", f"--home={station.home}")

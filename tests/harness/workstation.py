@@ -70,6 +70,7 @@ class Workstation:
             "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
             "COLUMNS": "200",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "HERMES_DISABLE_LAZY_INSTALLS": "1",
             **self.env,
             **(online or {}),
         }
