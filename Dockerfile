@@ -10,5 +10,7 @@ RUN cargo rustc --locked --package plugate --bin plugate --release -- -C target-
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /source/target/release/plugate /usr/local/bin/plugate
 COPY LICENSE /usr/share/doc/plugate/LICENSE
+# glibc would give each thread a heap of its own, and each heap keeps the most that it ever held.
+ENV MALLOC_ARENA_MAX=2
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/plugate"]

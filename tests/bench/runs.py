@@ -12,7 +12,7 @@ from bench import fleet, usage
 from bench.fleet import INSTALLS, Key, Kind, Watch
 from bench.lab import Lab, Site
 from bench.report import duration, mib
-from harness import web
+from harness import container, web
 from harness.api import Api, Json
 from harness.paths import plugate
 from harness.replicas import SAMPLE
@@ -89,7 +89,7 @@ class Operator:
         ]
         command += [f"--tls-cert={cluster.authority.certificate}"]
         command += [f"--tls-key={cluster.authority.key}"]
-        env = {"KUBECONFIG": str(cluster.operator_kubeconfig)}
+        env = {"KUBECONFIG": str(cluster.operator_kubeconfig), **container.OWN_ENVIRONMENT}
         self.process = self._site.start(command, env)
         self.pid = self._site.sandbox.pids(binary.name)[-1]
         return self.pid

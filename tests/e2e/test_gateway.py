@@ -13,7 +13,7 @@ from harness.api import Json
 from harness.cli import cli
 from harness.desk import ACT, SECRET, Desk, open_desk
 from harness.files import text_file
-from harness.gateway import TOKEN, everything_on_http, everything_on_stdio, plugin
+from harness.gateway import TOKEN, Gateway, everything_on_http, everything_on_stdio, plugin
 from harness.loopback import LoopbackServer, Reply
 from harness.mcp_client import WITH_SESSION, WITHOUT_SESSION, McpClient
 from harness.waiting import wait_for
@@ -108,6 +108,16 @@ def test_a_server_gets_its_own_secrets_and_gives_none_away(desk: Desk) -> None:
         assert "bad [secret KIT_TOKEN]" in said
         assert SECRET not in said
     gateway.logs("stderr: \\u{001B}[2Kdenied for [secret KIT_TOKEN]")
+
+
+def test_a_launcher_keeps_to_the_users_registries_and_gets_no_login_of_theirs(desk: Desk) -> None:
+    desk.built.accept("kit", desk.kit())
+    mirror = {"PIP_INDEX_URL": "https://me:hunter2@mirror.example/simple"}
+    gateway = Gateway(desk.sandbox, desk.built.namespace, {"KIT_TOKEN": SECRET, **mirror})
+    (gateway.home / ".npmrc").write_text("registry=https://mirror.example/npm/\n")
+    env = json.loads(gateway.client().call(ACT, do="env"))
+    assert env["NPM_CONFIG_USERCONFIG"] == f"{gateway.home}/.npmrc"
+    assert env["PIP_INDEX_URL"] == "https://mirror.example/simple"
 
 
 class Picky(LoopbackServer):

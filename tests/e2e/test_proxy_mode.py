@@ -161,7 +161,8 @@ def test_guarded_servers_move_in_any_mode_until_the_opt_in_is_removed(team: Team
     team.sync()
     own = team.folder / "current/plugins/signer/.mcp.json"
     assert list(json.loads(own.read_text())["mcpServers"]) == ["open"]
-    client = team.gateway().client()
+    gateway = team.gateway()
+    client = gateway.client()
     assert client.call(SIGN, text=RELEASE) == SIGNATURE
     assert "does not offer" in client.call("signer_open__x")
 
@@ -172,6 +173,8 @@ def test_guarded_servers_move_in_any_mode_until_the_opt_in_is_removed(team: Team
     assert list(team.sync()["unsetSecrets"]) == ["SIGNING_KEY"]
     assert "withdrawn" in client.call(SIGN, text=RELEASE)
     assert not (team.folder / "current/plugins/plugate").exists()
+    gateway.restart()
+    assert not gateway.client().tools()
 
 
 def test_it_serves_a_direct_set_for_any_target(team: Team) -> None:
@@ -181,7 +184,8 @@ def test_it_serves_a_direct_set_for_any_target(team: Team) -> None:
     team.agents.create(installs=[{}])
     for target in targets:
         team.folder = team.folder.with_name(target)
-        team.sync(target)
+        notes = team.sync(target)["notes"]
+        assert ("ignores its requires_approval" in str(notes)) == (target != "oz0")
         client = team.gateway().client()
         assert client.call(SIGN, text=RELEASE) == SIGNATURE, target
         assert "cannot ask" in client.call("signer_hmac__verify")

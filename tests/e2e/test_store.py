@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -142,6 +143,8 @@ def test_an_outage_withdraws_nothing_and_fetches_nothing(
         if outage == "deleted":
             accepted.edit(acceptInventory=None)
             accepted.until("the withdrawal", lambda state: "installed" not in state.status)
+            line = re.compile(r'audit="withdrawn".* reason="InventoryNotAccepted"')
+            wait_for("its audit line", lambda: line.search(operator.process.output()))
             return
     assert accepted.becomes("Installed").installed == before.installed
     assert tenant.download(before)

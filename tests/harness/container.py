@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness.paths import plugate
+from harness.paths import ROOT, plugate
 from harness.sandbox import Process
 from harness.tools import packaging
 from harness.waiting import wait_for
@@ -21,7 +21,8 @@ FILES = {
     "/etc/nsswitch.conf": "hosts: files dns\n",
     "/etc/hosts": "127.0.0.1 localhost\n",
 }
-ENVIRONMENT = {"HOME": "/home/nonroot", "SSL_CERT_FILE": AUTHORITIES}
+OWN_ENVIRONMENT = dict(re.findall(r"^ENV (\w+)=(\S+)", (ROOT / "Dockerfile").read_text(), re.M))
+ENVIRONMENT = {"HOME": "/home/nonroot", "SSL_CERT_FILE": AUTHORITIES, **OWN_ENVIRONMENT}
 
 
 def libraries() -> list[str]:

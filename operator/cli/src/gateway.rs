@@ -21,7 +21,7 @@ use crate::{Exit, output};
 /// requires_approval is called only after the client's user approves. Once a plugin has left the folder, its next
 /// call is refused and its servers are stopped.
 ///
-/// If the folder's set has proxied servers, it serves those. Otherwise it serves all.
+/// Of a set that has ever proxied a server, it serves only the proxied ones. Otherwise it serves all.
 #[derive(Args)]
 #[command(after_long_help = "\
 Examples:

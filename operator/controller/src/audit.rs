@@ -72,6 +72,9 @@ impl Audit {
             .filter(|now| Some(now) != refusal(before).as_ref() && (withdrawn.is_none() || now.subject != withdrawn));
         let reason = ready.reason.to_string();
         if withdrawn.is_some() {
+            // Ready may tell of an outage, which is not why someone took the acceptance away.
+            let is_unaccepted = install.spec.as_ref().is_ok_and(|spec| spec.accept_inventory.is_none());
+            let reason = if is_unaccepted { Reason::InventoryNotAccepted.to_string() } else { reason.clone() };
             self.log(WITHDRAWN, &name, withdrawn, &reason, &ready.message);
         }
         if installed.is_some() {

@@ -28,6 +28,7 @@ mod server;
 mod sets;
 mod standby;
 mod sweep;
+mod turns;
 mod watcher;
 mod worker;
 
@@ -62,9 +63,6 @@ pub use crate::sets::{ImagePrefix, ImageRegistry};
 
 /// How many statuses are written at once. More only queue inside the API server.
 const WRITES: usize = 16;
-/// How many installs are reconciled at once, not counting those that wait for a source. Without a bound, a
-/// burst would hold every status in memory, and slow each reconcile until it reported itself as slow.
-const TURNS: usize = 128;
 /// Within the 30 s that Kubernetes gives a pod to stop.
 const DRAIN: Duration = Duration::from_secs(10);
 
@@ -115,8 +113,7 @@ struct Operator {
     changed: watch::Sender<()>,
     events: Events,
     writes: Semaphore,
-    turns: Semaphore,
-    poll_turns: Semaphore,
+    turns: turns::Turns,
     workers: TaskTracker,
     stop: CancellationToken,
 }
@@ -153,8 +150,7 @@ pub async fn run(client: kube::Client, config: Config, stop: CancellationToken) 
         changed: watch::Sender::default(),
         events: Events::new(client.clone()),
         writes: Semaphore::new(WRITES),
-        turns: Semaphore::new(TURNS),
-        poll_turns: Semaphore::new(TURNS),
+        turns: turns::Turns::default(),
         workers: TaskTracker::new(),
         client,
         stop,

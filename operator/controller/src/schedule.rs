@@ -1,13 +1,13 @@
 //! When an install is looked at again.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use plugate_api::Source;
 use plugate_engine::Intent;
 
 const FIRST_RETRY: Duration = Duration::from_millis(750);
-const LAST_RETRY: Duration = Duration::from_secs(15 * 60);
+const LAST_RETRY: Duration = Duration::from_mins(15);
 
 /// The wait after `failures` failures in a row: Flux's steps, but never longer than the interval.
 pub(crate) fn backoff(failures: u32, interval: Duration) -> Duration {
@@ -20,16 +20,15 @@ pub(crate) fn backoff(failures: u32, interval: Duration) -> Duration {
 /// Polls fall on a grid that the source's URL shifts. So all installs of one repository share one
 /// listing, different repositories are spread over the interval, and a restart causes no burst.
 pub(crate) fn until_poll(intent: &Intent, since_epoch: Duration) -> Duration {
-    let mut hasher = DefaultHasher::new();
-    intent
-        .wanted
-        .as_ref()
-        .ok()
-        .map(|wanted| Source { path: None, plugin: None, ..wanted.source.clone() })
-        .hash(&mut hasher);
     let interval = intent.interval.as_millis().max(1);
-    let past = (since_epoch.as_millis() + interval / 2 + u128::from(hasher.finish())) % interval;
+    let past = (since_epoch.as_millis() + interval / 2 + u128::from(origin(intent))) % interval;
     Duration::from_millis(u64::try_from(interval / 2 + interval - past).unwrap_or(u64::MAX))
+}
+
+/// The same for all installs of one repository, in every process.
+pub(crate) fn origin(intent: &Intent) -> u64 {
+    let whole = intent.wanted.as_ref().ok().map(|wanted| Source { path: None, plugin: None, ..wanted.source.clone() });
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(whole)
 }
 
 #[cfg(test)]
@@ -39,7 +38,7 @@ mod tests {
 
     use super::*;
 
-    const INTERVAL: Duration = Duration::from_secs(600);
+    const INTERVAL: Duration = Duration::from_mins(10);
 
     fn intent(url: &str, path: &str) -> Intent {
         let source = Source { git: Some(url.into()), path: Some(path.into()), ..Source::default() };

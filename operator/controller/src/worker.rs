@@ -45,8 +45,8 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
         if operator.stop.run_until_cancelled(rules_are_known(&mut latest)).await != Some(true) {
             return;
         }
-        let turn = turn(operator, &latest, poll_at <= Instant::now());
-        let Some(turn) = operator.stop.run_until_cancelled(turn).await else { return };
+        let turn = Box::pin(operator.turns.take(latest.clone(), poll_at <= Instant::now()));
+        let Some((turn, place)) = operator.stop.run_until_cancelled(turn).await else { return };
         let entry = latest.borrow_and_update().clone();
         if entry.intent.rules.is_unread() || !entry.is_ours {
             continue;
@@ -70,7 +70,7 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
             again = Instant::now();
         }
         let waits_for_tool = status.is_some_and(|status| status.has_reason(Reason::ToolClash));
-        drop((outcome, entry));
+        drop((outcome, entry, place));
         tokio::select! {
             biased;
             () = operator.stop.cancelled() => return,
@@ -83,23 +83,6 @@ pub(crate) async fn run(operator: &Operator, mut latest: watch::Receiver<Entry>,
             () = sleep_until(again) => {}
         }
     }
-}
-
-/// Routine polls have a queue of their own, so that they never stand in the way of an edit.
-async fn turn<'a>(
-    operator: &'a Operator,
-    latest: &watch::Receiver<Entry>,
-    is_due: bool,
-) -> Option<SemaphorePermit<'a>> {
-    if is_due {
-        let mut latest = latest.clone();
-        tokio::select! {
-            biased;
-            _ = latest.wait_for(|entry| entry.install.is_owed_an_answer()) => {}
-            turn = operator.poll_turns.acquire() => return turn.ok(),
-        }
-    }
-    operator.turns.acquire().await.ok()
 }
 
 fn outcome_of(outcome: &Result<Arc<Install>, Unwritten>) -> &'static str {

@@ -54,6 +54,12 @@ pub fn utf8_with_mark(bytes: &[u8]) -> Result<&str, String> {
     text.ok_or_else(|| "it is not UTF-8 text; save it as UTF-8".into())
 }
 
+/// Whether some YAML parser takes this bare word for a boolean, a null or a number.
+pub fn is_yaml_keyword(word: &str) -> bool {
+    let keywords = ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
+    keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
+}
+
 /// Ends a YAML parser's error, if `yaml` has what is pasted from web pages and cannot be seen.
 pub fn yaml_hint(yaml: &str) -> String {
     let line = yaml.lines().position(|line| line.contains('\u{a0}'));

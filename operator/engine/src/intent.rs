@@ -12,7 +12,7 @@ use crate::address::Address;
 use crate::policy::Rules;
 use crate::{Failure, Folders, NamespacedName, ObjectName};
 
-const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
+const DEFAULT_INTERVAL: Duration = Duration::from_mins(10);
 
 /// All that a spec asks for. The fields that the serving law needs are there even if the rest is invalid.
 #[derive(Debug, Clone)]

@@ -23,7 +23,7 @@ use crate::{Claims, Failure, Intent, Reading, Visit, conditions, off_thread, vie
 
 const READINGS_BYTES: u64 = 32 << 20;
 pub(crate) const ENTRIES: u64 = 20_000;
-pub(crate) const IDLE: Duration = Duration::from_secs(30 * 60);
+pub(crate) const IDLE: Duration = Duration::from_mins(30);
 
 /// One reconcile of one install.
 #[derive(Clone)]

@@ -13,8 +13,7 @@ pub fn scalar(text: &str) -> String {
             .or(text.strip_prefix("0B"))
             .is_some_and(|bits| bits.bytes().all(|bit| b"01_".contains(&bit)));
     let is_number = text.replace('_', "").parse::<f64>().is_ok() || is_based;
-    let is_keyword = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&&*text.to_lowercase());
-    if is_word && !is_number && !is_keyword {
+    if is_word && !is_number && !text::is_yaml_keyword(text) {
         return text.to_owned();
     }
     text::escape_json(&serde_json::Value::from(text).to_string()).into_owned()

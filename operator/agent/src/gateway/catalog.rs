@@ -16,6 +16,8 @@ use crate::disk;
 use crate::layout::CURRENT;
 
 const CATALOG_BYTES: u64 = 64 << 20;
+/// In the state folder, once the set has proxied a server. Otherwise taking the last one out would put all in.
+const PROXIED: &str = "proxied";
 
 pub(super) struct Servers {
     around: Arc<Surroundings>,
@@ -29,8 +31,6 @@ type Found = Result<(PathBuf, Vec<u8>), String>;
 struct State {
     found: Option<Found>,
     upstreams: Arc<[Arc<Upstream>]>,
-    /// Once set it stays. Otherwise taking the last server out of the proxy would put all of them in.
-    only_moved: bool,
 }
 
 /// Gives each namespace's folder in `out` the catalog of its plugins, and takes every other catalog away.
@@ -77,7 +77,7 @@ fn find(folder: &Path) -> Found {
 
 impl Servers {
     pub fn new(around: Arc<Surroundings>) -> Self {
-        Self { state: Mutex::new(State { only_moved: around.options.only_moved, ..State::default() }), around }
+        Self { state: Mutex::default(), around }
     }
 
     /// Reads the catalog, and stops each server that is no longer in it as it was.
@@ -87,7 +87,7 @@ impl Servers {
         if state.found.as_ref() == Some(&found) {
             return state.upstreams.clone();
         }
-        let accepted = self.accepted(&found, &mut state.only_moved).unwrap_or_else(|why| {
+        let accepted = self.accepted(&found).unwrap_or_else(|why| {
             self.around.log(format_args!("serving nothing: {why}"));
             Vec::new()
         });
@@ -103,12 +103,19 @@ impl Servers {
         state.upstreams.clone()
     }
 
-    fn accepted(&self, found: &Found, only_moved: &mut bool) -> Result<Vec<Accepted>, String> {
+    fn accepted(&self, found: &Found) -> Result<Vec<Accepted>, String> {
         let (base, bytes) = found.as_ref().map_err(Clone::clone)?;
         let damaged =
             |cause: &str| format!("{} is damaged: {cause}; sync or build again", base.join(CATALOG).display());
         let catalog: Catalog = serde_json::from_slice(bytes).map_err(|error| damaged(&error.to_string()))?;
-        *only_moved |= catalog.plugins.iter().flat_map(|plugin| &plugin.servers).any(|server| server.moved);
+        let mark = self.around.state.join(PROXIED);
+        if catalog.plugins.iter().flat_map(|plugin| &plugin.servers).any(|server| server.moved) {
+            File::create(&mark).map_err(|error| format!("cannot write {}: {error}", mark.display()))?;
+        } else if mark.exists() {
+            self.around
+                .log(format_args!("the set no longer proxies a server; to serve all, delete {}", mark.display()));
+        }
+        let only_moved = self.around.options.only_moved || mark.exists();
         let mut accepted = Vec::<Accepted>::new();
         for Listed { name, inventory, root, servers } in &catalog.plugins {
             if !Path::new(root).components().all(|part| matches!(part, Component::Normal(_))) {
@@ -116,7 +123,7 @@ impl Servers {
             }
             // They would share a home and a data folder.
             let has_namesake = accepted.iter().any(|it| spelled(&it.plugin) == spelled(name));
-            for server in servers.iter().filter(|server| server.moved || !*only_moved) {
+            for server in servers.iter().filter(|server| server.moved || !only_moved) {
                 let left_out = |why: &str| self.around.log(format_args!("{}: left out: {why}", server.id));
                 match (&server.reach, accepted.iter().find(|it| overlap(&it.server.id, &server.id))) {
                     (Reach::Unfit(why), _) => left_out(why),

@@ -12,6 +12,7 @@ mod causes;
 mod http;
 mod link;
 mod process;
+mod registries;
 mod sandbox;
 mod secrets;
 mod session;

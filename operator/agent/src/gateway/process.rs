@@ -73,7 +73,7 @@ pub(super) fn start(
 
     let mut process = Command::new(fill(command, &values));
     process.args(args.iter().map(|arg| fill(arg, &values))).current_dir(&accepted.root).process_group(0).env_clear();
-    process.envs(COMMON.into_iter().filter_map(inherited));
+    process.envs(COMMON.into_iter().filter_map(inherited)).envs(super::registries::settings());
     // In a home that they shared, one plugin could change the packages that another runs.
     process.env("HOME", &quarters.home).env("TMPDIR", &quarters.temporary);
     process.envs(around.options.passed.iter().filter_map(|name| inherited(name))).envs(folders);

@@ -14,6 +14,7 @@ pub(super) const COMMON: [&str; 6] = ["PATH", "HOME", "TMPDIR", "LANG", "LC_ALL"
 /// Anything shorter is in most texts by chance, and replacing it would show what it is.
 const SHORTEST_IN_ERRORS: usize = 4;
 const SHORTEST_IN_RESULTS: usize = 8;
+const SHORTEST_RANDOM: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Secrets {
@@ -49,6 +50,7 @@ impl Secrets {
     }
 
     fn add(&mut self, name: &str, value: String, is_credential: bool) {
+        let is_credential = is_credential || looks_random(&value);
         let password = Url::parse(&value).ok().and_then(|url| url.password().map(String::from));
         // A key of many lines reaches the log line by line.
         let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_IN_RESULTS);
@@ -94,6 +96,12 @@ impl Secrets {
     }
 }
 
+/// As the end of a webhook's URL does, whatever its variable is called.
+fn looks_random(value: &str) -> bool {
+    let is_mixed = |run: &str| run.contains(char::is_alphabetic) && run.contains(char::is_numeric);
+    value.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|run| run.len() >= SHORTEST_RANDOM && is_mixed(run))
+}
+
 /// Keys too.
 pub(super) fn rewrite_strings(value: &mut Value, rewrite: &impl Fn(String) -> String) {
     match value {
@@ -123,6 +131,14 @@ mod tests {
         for printed in ["second+line", r#"first \"line\"/1\r\nsecond+line"#, "second%2Bline", "first+%22line%22%2F1"] {
             assert_eq!(secrets.scrub(format!("<{printed}>"), Scope::Credentials), "<[secret KEY]>");
         }
+    }
+
+    #[test]
+    fn a_webhook_is_a_credential_under_any_name() {
+        let url = "https://hooks.example/services/T01/B02/x7Kq2mPz9Lw4Rt8Vn3Bc6Yd1";
+        let secrets = secrets(&[("NOTIFY", url, false), ("BASE", "https://jira.example/rest/api/2", false)]);
+        let scrubbed = secrets.scrub(format!("{url} https://jira.example/rest/api/2"), Scope::Credentials);
+        assert_eq!(scrubbed, "[secret NOTIFY] https://jira.example/rest/api/2");
     }
 
     #[test]

@@ -41,6 +41,13 @@ pub(super) fn path(state: &Path, accepted: &Accepted) -> PathBuf {
     state.join("snapshots").join(format!("{}.json", key.hex()))
 }
 
+impl Accepted {
+    /// A function's name as the client tells names apart.
+    pub(super) fn folded(&self, name: &str) -> String {
+        if self.loses_dashes { spelled(name).replace('-', "_") } else { spelled(name) }
+    }
+}
+
 /// Holds `tools` against the snapshot at `path`, which they become if there is none. This blocks.
 pub(super) fn judge(tools: &[Tool], accepted: &Accepted, secrets: &Secrets, path: &Path) -> Result<Functions> {
     let definitions = Vec::from_iter(tools.iter().map(|tool| (&*tool.name, definition(tool, secrets))));
@@ -48,7 +55,7 @@ pub(super) fn judge(tools: &[Tool], accepted: &Accepted, secrets: &Secrets, path
     let snapshot = first(path, digests.collect());
     let snapshot = snapshot.with_context(|| format!("cannot use the snapshot of its tools, {}", path.display()))?;
 
-    let folded = |name: &str| if accepted.loses_dashes { spelled(name).replace('-', "_") } else { spelled(name) };
+    let folded = |name: &str| accepted.folded(name);
     let mut counts = HashMap::<_, usize>::new();
     definitions.iter().for_each(|(name, _)| *counts.entry(folded(name)).or_default() += 1);
     let judged = definitions.into_iter().map(|(name, definition)| {

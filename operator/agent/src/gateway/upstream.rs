@@ -217,11 +217,11 @@ impl Upstream {
             self.log(format_args!("the snapshot of its tools is {}", self.snapshot().display()));
         }
         if last.is_none() {
-            let guarded = offer.functions.values().flatten().filter(|function| function.needs_approval).count();
-            let (count, named) = (offer.tools().count(), self.accepted.server.approvals.len());
-            self.log(format_args!("tools: {count}"));
-            if guarded < named {
-                self.log("requires_approval names a function that is not offered; check its spelling");
+            self.log(format_args!("tools: {}", offer.tools().count()));
+            let offered = Vec::from_iter(offer.functions.values().flatten().map(|it| self.accepted.folded(&it.name)));
+            for name in self.accepted.server.approvals.iter().filter(|it| !offered.contains(&self.accepted.folded(it)))
+            {
+                self.log(format_args!("requires_approval names {name}, which is not offered; check its spelling"));
             }
         }
     }

@@ -112,6 +112,11 @@ pub fn layout(index: &Index, artifacts: &BTreeMap<Digest, Files>, place: Place) 
 ///
 /// The URL is this machine's and never the set's, or whoever edits a set could add a server that nobody accepted.
 fn gateway_entry(index: &Index, place: Place, out: &mut Layout) -> Result<Option<Files>> {
+    let servers = index.plugins.iter().flat_map(|member| &member.servers).filter(|_| index.target.uses_gateway());
+    for server in servers.filter(|server| !server.moved && !server.approvals.is_empty()) {
+        let id = &server.id;
+        out.notes.push(format!("the client starts {id} itself and ignores its requires_approval; use mcpMode: Proxy"));
+    }
     let moved = Vec::from_iter(index.moved().map(|server| server.id.as_str()));
     if moved.is_empty() {
         return Ok(None);

@@ -11,7 +11,7 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::time::Instant;
 
 /// A client that watches asks at least once a minute.
-const REMEMBERED: Duration = Duration::from_secs(10 * 60);
+const REMEMBERED: Duration = Duration::from_mins(10);
 const PER_TENANT: usize = 200;
 const IN_ALL: usize = 5_000;
 

@@ -20,7 +20,7 @@ use serde_json::json;
 const MOUNT: &str = "/plugins";
 /// A set is held in memory while it is packed.
 const SET_BYTES: usize = 1 << 30;
-const TIMEOUT: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_mins(5);
 
 /// `[http://]HOST[/PATH]`, below which each set gets the repository `NAMESPACE/NAME`.
 #[derive(Debug, Clone)]

@@ -15,7 +15,7 @@ use crate::Operator;
 const AT_ONCE: usize = 4;
 const RETRY: Duration = Duration::from_secs(10);
 /// How long a follower remembers a deleted set, in case the leader does not live to empty its images.
-const INHERITED: Duration = Duration::from_secs(60 * 60);
+const INHERITED: Duration = Duration::from_hours(1);
 
 /// What the registry holds of one set.
 #[derive(Clone, Default, PartialEq)]

@@ -51,7 +51,8 @@ impl Markdown {
         for (key, value) in &self.front {
             let is_plain = key.starts_with(|first: char| first.is_ascii_alphabetic())
                 && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
-                && !key.contains("--");
+                && !key.contains("--")
+                && !text::is_yaml_keyword(key);
             let key = if is_plain { key.clone() } else { flow(&key.as_str().into()) };
             let _ = writeln!(rendered, "{key}: {}", flow(value));
         }
@@ -75,7 +76,9 @@ mod tests {
     fn what_is_written_reads_back_the_same() {
         for dashes in 1..12 {
             let text = format!("a{}b \u{202e}\u{85}\u{e0041}\n\"q\": #", "-".repeat(dashes));
-            let Value::Object(front) = json!({"description": text, "a---b": [1, {"c": null}], "? x": true}) else {
+            let Value::Object(front) =
+                json!({"description": text, "a---b": [1, {"c": null}], "? x": true, "null": "a", "No": 1})
+            else {
                 panic!()
             };
             let markdown = Markdown { front, body: "---\nhooks: {}\n---\n".into() };

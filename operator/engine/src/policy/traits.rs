@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use plugate_core::inventory::is_passive;
 use plugate_core::launch::Package;
 use plugate_core::plugin::{Carrier, Role, Server, Transport};
-use plugate_core::{Digest, File, Plugin, text};
+use plugate_core::{Digest, File, Plugin, names, text};
 use plugate_sources::Url;
 use serde_json::Value;
 
 use super::place::host_of;
 
-const MANIFESTS: [&str; 2] = [".claude-plugin/plugin.json", "plugin.json"];
+const MANIFESTS: [&str; 2] = [names::MANIFEST, names::AGENT_PLUGIN_MANIFEST];
 /// As git has it, a file is binary if a NUL is among this many bytes.
 const SNIFFED_BYTES: usize = 8000;
 
@@ -67,7 +67,7 @@ impl Traits {
 fn names(Plugin { tree, .. }: &Plugin) -> Vec<String> {
     let stated = |path: &&str| {
         let text = String::from_utf8_lossy(tree.files.get(*path)?.bytes());
-        let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{FEFF}')).ok()?;
+        let manifest: Value = serde_json::from_str(text.trim_prefix('\u{FEFF}')).ok()?;
         Some(manifest.get("name")?.as_str()?.to_owned())
     };
     let names: Vec<_> = MANIFESTS.iter().filter_map(stated).collect();

@@ -7,8 +7,6 @@ use serde_json::{Number, Value};
 
 use crate::{Object, text};
 
-/// Words that some parser takes for a boolean, a null or a number.
-const RESERVED: [&str; 10] = ["yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
 /// YAML looks for the colon after a key within 1,024 characters. A longer key needs `?` before it.
 const IMPLICIT_KEY_BYTES: usize = 1000;
 
@@ -61,7 +59,7 @@ fn key(name: &str) -> String {
     // Two letters first: `y`, `n` and `e5` are not text to every parser.
     let is_word = matches!(name.as_bytes(), [first, second, ..] if first.is_ascii_alphabetic() && second.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
-        && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(name));
+        && !text::is_yaml_keyword(name);
     if is_word { name.to_owned() } else { quoted(name) }
 }
 
