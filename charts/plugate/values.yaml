@@ -24,14 +24,15 @@ storage:
   secretName: ""
   # A PersistentVolumeClaim for the folder. Without one, the chart makes one, which stays after an uninstall.
   claimName: ""
-  size: 10Gi
+  # Of the claim that the chart makes. Empty means 10Gi.
+  size: ""
   # Empty means the cluster's default class.
   className: ""
   # The limit of /tmp, which holds downloads and a bucket's working copy.
   scratchSize: 8Gi
 
 # With neither secretName nor certManager, the chart makes an authority and a certificate once, and keeps them.
-# That needs a Helm that can read the cluster: `helm template` and Argo CD make new ones each time.
+# That needs a Helm that can read the cluster: under `helm template` and Argo CD, set one of the two.
 tls:
   # A kubernetes.io/tls Secret for RELEASE.NAMESPACE.svc.
   secretName: ""

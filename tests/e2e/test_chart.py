@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -20,7 +21,7 @@ from harness.cluster import Cluster
 from harness.commands import run
 from harness.files import MANIFEST, changed_hook, prompts_only, review_kit, unpack
 from harness.git_server import GitServer
-from harness.helm import CHART, IMAGE
+from harness.helm import CHART, IMAGE, helm, objects
 from harness.installs import Install
 from harness.paths import CRDS, ROOT
 from harness.pods import Node, Pod
@@ -30,6 +31,7 @@ from harness.sandbox import open_sandbox
 from harness.sets import PluginSet
 from harness.stack import Stack
 from harness.state import State
+from harness.status_rules import kstatus
 from harness.tenant import Tenant
 from harness.upstream.archives import tar_gz
 from harness.upstream.flux import Flux, define_git_repository
@@ -138,14 +140,27 @@ def site(cluster: Cluster) -> Iterator[Site]:
     assert "is forbidden" not in log, "the operator needs more than the chart gives it"
 
 
+def older_chart(folder: Path) -> Path:
+    """With a CRD that differs in its names and in its schema."""
+    older = Path(shutil.copytree(CHART, folder / "older"))
+    crd = older / "files/crds/pluginsets.yaml"
+    text = crd.read_text().replace("- pset", "- older")
+    crd.write_text(text.replace("name: Ready", "name: Older"))
+    return older
+
+
+def short_names(cluster: Cluster) -> list[str]:
+    crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    return list(cluster.api.get(f"{crds}/pluginsets.plugate.dev")["spec"]["names"]["shortNames"])
+
+
 def test_the_default_release_works_through_an_upgrade_and_an_uninstall(
     site: Site, cluster: Cluster, tmp_path: Path
 ) -> None:
     release, tenant = site.release, site.tenant()
-    older = Path(shutil.copytree(CHART, tmp_path / "older"))
-    crd = older / "files/crds/pluginsets.yaml"
-    crd.write_text(crd.read_text().replace("- pset", "- older"))
-    assert "Warning" not in release.apply(older, args=site.args).stderr
+    dry_run = ("install", "plugate", CHART, f"--set=image={IMAGE}", "--dry-run=server", "-ngate")
+    assert "plugate-tls" in helm(*dry_run, kubeconfig=cluster.kubeconfig).stdout
+    assert "Warning" not in release.apply(older_chart(tmp_path), args=site.args).stderr
     authority = release.authority(token=cluster.token("gate", "plugate"))
     pod = site.run()
     state = site.whole_job(tenant, [pod], authority)
@@ -154,9 +169,7 @@ def test_the_default_release_works_through_an_upgrade_and_an_uninstall(
     run(ROOT / ".ci/release-files", IMAGE, tmp_path)
     (package,) = tmp_path.glob("plugate-*.tgz")
     release.apply(package, args=site.args, tls={"caNamespaces": [tenant.namespace]})
-    crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-    sets = cluster.api.get(f"{crds}/pluginsets.plugate.dev")
-    assert sets["spec"]["names"]["shortNames"] == ["pset"]
+    assert short_names(cluster) == ["pset"]
     assert release.authority(tenant.namespace) == authority
     refusal = release.apply(advertiseUrl="https://plugins.example.com", exit_code=1).stderr
     assert "was not made for plugins.example.com: delete the Secret" in refusal
@@ -168,6 +181,13 @@ def test_the_default_release_works_through_an_upgrade_and_an_uninstall(
     # No controller here takes the finalizer off a claim that is being deleted.
     claim = cluster.api.get("/api/v1/namespaces/gate/persistentvolumeclaims/plugate-store")
     assert "deletionTimestamp" not in claim["metadata"]
+    assert release.authority(tenant.namespace) == authority
+    release.apply(args=site.args, tls={"caNamespaces": [tenant.namespace]})
+    pod = site.run()
+    assert serves(pod, tenant, state, authority)
+
+    pod.stop()
+    cluster.kubectl("-ngate", "delete", "secret/plugate-tls")
     release.apply(args=site.args, advertiseUrl="https://plugins.example.com")
     pod = site.run()
     state = tenant.existing("kit").until(
@@ -283,39 +303,102 @@ def test_each_account_has_its_rights_and_no_more(site: Site, cluster: Cluster) -
     assert "not currently held" in tenant.kubectl(admin, "create", *binding, exit_code=1).stderr
 
 
-def follow(page: str, heading: str, cluster: Cluster, folder: Path) -> None:
-    """Run the first block of shell under a heading of the docs."""
+def follow(page: str, heading: str, cluster: Cluster, folder: Path, block: int = 0) -> None:
+    """Run a block of shell under a heading of the docs."""
     section = (ROOT / "docs" / page).read_text().split(f"# {heading}\n")[1]
-    script = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)[0]
-    path = f"{tools.program('kubectl').parent}:{tools.jq().parent}:/usr/bin:/bin"
+    script = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)[block]
+    programs = (tools.program("kubectl"), tools.jq(), tools.helm())
+    path = ":".join([*(str(program.parent) for program in programs), "/usr/bin", "/bin"])
     env = {"PATH": path, "KUBECONFIG": str(cluster.kubeconfig), "HOME": str(folder)}
     run("bash", "-euo", "pipefail", "-c", script, env=env, cwd=folder)
 
 
-def test_the_plain_manifest_and_a_restore_work_as_the_docs_say(
-    site: Site, cluster: Cluster, tmp_path: Path
-) -> None:
-    site.release.apply()  # So that Helm, whichever test ran first, owns the CRDs.
-    site.release.uninstall()
+def run_plain(site: Site) -> Pod:
+    """With the flags that this site needs."""
+    flags = [{"op": "add", "path": ARGS, "value": flag} for flag in site.args]
+    patch = ("patch", "deployment/plugate", "--type=json", f"--patch={json.dumps(flags)}")
+    assert IMAGE in site.stack.cluster.kubectl("-n", "plugate-system", *patch, "-oyaml").stdout
+    return site.node.run("plugate-system", "plugate")
+
+
+@pytest.fixture
+def plain(site: Site, cluster: Cluster, tmp_path: Path) -> Iterator[Release]:
+    """What kubectl alone installed from a checkout in `tmp_path`, and Helm may take over."""
+    cluster.kubectl("delete", "--ignore-not-found", "-f", CRDS)
     for name in ("crds", "charts"):
         shutil.copytree(ROOT / name, tmp_path / name)
     follow("installing.md", "Without Helm", cluster, tmp_path)
-    flags = [{"op": "add", "path": ARGS, "value": flag} for flag in site.args]
-    patch = ("patch", "deployment/plugate", "--type=json", f"--patch={json.dumps(flags)}")
-    assert IMAGE in cluster.kubectl("-n", "plugate-system", *patch, "-oyaml").stdout
-    tenant, authority = site.tenant(), (tmp_path / "site/ca.crt").read_text()
-    pod = site.node.run("plugate-system", "plugate")
-    state = site.install(tenant).accept()
-    assert serves(pod, tenant, state, authority)
+    release = Release(cluster, "plugate-system")
+    yield release
+    release.uninstall()
+    rest = ("secret/plugate-tls", "configmap/plugate-ca", "deployment/plugate", "lease/plugate")
+    cluster.kubectl("-n", release.namespace, "delete", "--ignore-not-found", *rest)
 
+
+def test_a_restore_brings_back_statuses_and_leaves_the_specs_to_git(
+    site: Site, plain: Release, cluster: Cluster, tmp_path: Path
+) -> None:
+    tenant, authority, pod = site.tenant(), plain.authority(), run_plain(site)
+    cluster.kubectl("-n", plain.namespace, "create", "serviceaccount", "default")
+    cluster.kubectl("create", "--dry-run=server", "-f", ROOT / "examples/kubectl/store-shell.yaml")
+    first = site.install(tenant, "deleted").accept()
+    spec, path = first.object["spec"], urlsplit(first.installed.artifact()["url"]).path
+    for host in ("localhost", "127.0.0.1"):  # As through a port-forward.
+        assert pod.get(f"https://{host}{path}", tenant.reader_token, authority).code == 200
+
+    def apply(name: str, **edits: object) -> Install:
+        fields = {key: value for key, value in {**spec, **edits}.items() if value}
+        how = [] if name == "client-side" else ["--server-side", "--field-manager=git"]
+        manifest = json.dumps(installs.manifest(tenant.namespace, name, fields))
+        tenant.kubectl("apply", *how, "-f", "-", stdin=manifest)
+        return tenant.existing(name)
+
+    def is_served(name: str) -> bool:
+        url = before[name].installed.artifact()["url"]
+        return pod.get(url, tenant.reader_token, authority).code == 200
+
+    names = ("server-side", "client-side", "edited", "replaced")
+    before = {name: apply(name).expect("Installed") for name in names}
     follow("operating.md", "Backup", cluster, tmp_path)
     pod.stop()
     tenant.delete_installs()
     shutil.rmtree(site.git.root)
+
+    # Git has moved on since the backup, and every object has the generation that it had then.
+    kept = [apply("server-side"), apply("client-side")]
+    edited = apply("edited", overlay={"name": "other"})
+    replaced = apply("replaced", acceptInventory=f"sha256:{'1' * 64}")
+    apply("added")
     follow("operating.md", "Restore", cluster, tmp_path)
+    assert "deleted" not in tenant.kubectl("get", "plugininstalls", "-oname").stdout
+    assert edited.state().conditions == {}
+    assert kstatus(edited.state().object) == "InProgress"
+    assert "installed" not in replaced.state().status
+
     pod = site.node.run("plugate-system", "plugate")
-    restored = tenant.existing("kit").until(
-        "the operator to see it", lambda state: state.status["observedGeneration"] == 1
-    )
-    assert restored.reason == "Installed"
-    assert serves(pod, tenant, state, authority)
+    assert not is_served("edited")
+    assert not is_served("replaced")
+    edited.expect("InventoryChanged")
+    for install in kept:
+        assert serves(pod, tenant, install.expect("Installed"), authority)
+        apply(install.name, acceptInventory=None).expect("InventoryNotAccepted")
+        assert not is_served(install.name)
+        assert apply(install.name, ref="next").state().object["spec"]["ref"] == "next"
+
+
+def test_helm_takes_over_from_kubectl_and_upgrades(
+    site: Site, plain: Release, cluster: Cluster, tmp_path: Path
+) -> None:
+    tenant = site.tenant()
+    install = site.install(tenant)
+    follow("installing.md", "Without Helm", cluster, tmp_path, block=1)
+    assert "Secret/" not in "".join(objects((tmp_path / "plugate.yaml").read_text()))
+    tls = {"secretName": "plugate-tls"}
+    assert "invalid ownership metadata" in plain.apply(tls=tls, exit_code=1).stderr
+    cluster.kubectl("-n", plain.namespace, "delete", "secret/plugate-tls")
+    follow("installing.md", "Over an install by kubectl", cluster, tmp_path)
+    # An upgrade changes fields that kubectl wrote.
+    plain.apply(older_chart(tmp_path), args=site.args)
+    assert short_names(cluster) == ["older"]
+    pod = site.node.run("plugate-system", "plugate")
+    assert serves(pod, tenant, install.accept(), plain.authority())

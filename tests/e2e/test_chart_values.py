@@ -14,11 +14,12 @@ from harness.paths import EXAMPLES, ROOT
 
 PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 NO_CRDS = {"crds": {"install": False}}
+OWN_SECRET = {"tls": {"secretName": "own"}}
 PROMETHEUS = [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "watch"}}}]
 
 
 def render(**values: object) -> dict[str, Json]:
-    return objects(template({**NO_CRDS, **values}).stdout)
+    return objects(template({**NO_CRDS, **OWN_SECRET, **values}).stdout)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,9 @@ def render(**values: object) -> dict[str, Json]:
         ({"shards": ["big"]}, "need storage.bucket"),
         ({"storage": {"secretName": "keys"}}, "set storage.bucket too"),
         ({"storage": {"bucket": "s3://b", "claimName": "c"}}, "takes the place of the volume"),
+        ({"storage": {"bucket": "s3://b", "size": "10Gi"}}, "takes the place of the volume"),
+        ({"storage": {"claimName": "c", "size": "1Gi"}}, "a claim of your own"),
+        ({"tls": {}}, "set tls.certManager.enabled or tls.secretName"),
         ({"tls": {"secretName": "s", "certManager": {"enabled": True}}}, "not both"),
         ({"tls": {"certManager": {"issuerRef": {"name": "corp"}}}}, "does nothing without"),
         ({"tls": {"secretName": "s", "ca": PEM + "-----BEGIN PRIVATE KEY-----"}}, "private key"),
@@ -46,10 +50,12 @@ def render(**values: object) -> dict[str, Json]:
         ({"service": {"type": "LoadBalancer"}}, "add an ipBlock"),
         ({"args": ["--namespace", "a"]}, "use the value namespaces"),
         ({"args": ["--listen=0.0.0.0:1"]}, "the chart sets it"),
+        ({"args": ["--allow-host git.corp"]}, "write --allow-host=VALUE"),
+        ({"args": ["--allow-host=a", "b"]}, '"b" in args belongs to no flag'),
     ],
 )
 def test_a_mistake_is_refused_by_name(values: Json, words: str) -> None:
-    assert words in template(values, exit_code=1).stderr
+    assert words in template({**OWN_SECRET, **values}, exit_code=1).stderr
 
 
 def test_the_generated_files_are_current() -> None:
@@ -67,7 +73,7 @@ def test_the_chart_needs_nothing_outside_its_folder(tmp_path: Path) -> None:
     head = chart / "Chart.yaml"
     head.write_text(re.sub(r"(?m)^version: .*", r"\g<0>+4f0c2a91", head.read_text()))
     helm("lint", "--strict", chart, f"--set=image={IMAGE}")
-    rendered = template({}, chart=chart).stdout
+    rendered = template(OWN_SECRET, chart=chart).stdout
     assert rendered.count("kind: CustomResourceDefinition") == 3
     assert "4f0c2a91" not in rendered
 
@@ -130,11 +136,11 @@ def test_the_pod_takes_a_sites_settings() -> None:
     }
     ids = dict.fromkeys(("runAsUser", "runAsGroup", "fsGroup"))
     labels = {"team": "platform", "app.kubernetes.io/name": "other"}
-    args = ["--log-format=text", '--mirror=a: "b"\n#']
+    args = ["--log-format", "text", '--mirror=a: "b"\n#']
     found = render(**given, podSecurityContext=ids, podLabels=labels, args=args)
     pod = found["Deployment/plugate"]["spec"]["template"]
     assert given.items() <= pod["spec"].items()
     assert not ids.keys() & pod["spec"]["securityContext"].keys()
     assert pod["metadata"]["labels"]["team"] == "platform"
     assert found["Service/plugate"]["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
-    assert pod["spec"]["containers"][0]["args"][-3:] == ["--leader-elect", *args]
+    assert pod["spec"]["containers"][0]["args"][-4:] == ["--leader-elect", *args]

@@ -18,7 +18,7 @@ metadata:
 
 def plain() -> str:
     # Without the CRDs, so that `kubectl delete -k` takes no PluginInstall with it.
-    values = {"image": "plugate", "crds": {"install": False}, "tls": {"secretName": "plugate-tls"}}
+    values = {"image": "plugate", "crds": {"install": False}}
     return _head("It needs crds/, an image and the Secret plugate-tls: see docs/installing.md.") + (
         NAMESPACE + _render(values)
     )
@@ -44,4 +44,6 @@ def _head(*lines: str) -> str:
 
 
 def _render(values: Json, *flags: str) -> str:
+    # With no cluster to read, the chart makes no certificate.
+    values = {"tls": {"secretName": "plugate-tls"}, **values}
     return re.sub(r"(?m)^(# Source: .*)?\n", "", template(values, *flags).stdout)

@@ -12,6 +12,13 @@ labels:
   {{- include "plugate.labels" $root | nindent 2 }}
 {{- end }}
 
+{{/* The annotations of an object that stays after an uninstall. */}}
+{{- define "plugate.keep" -}}
+helm.sh/resource-policy: keep
+argocd.argoproj.io/sync-options: Delete=false,Prune=false
+kustomize.toolkit.fluxcd.io/prune: disabled
+{{- end }}
+
 {{/* For objects outside the release's namespace, where another release may have the same name. */}}
 {{- define "plugate.uniqueName" -}}
 {{ .Release.Name }}{{ if ne .Release.Namespace "plugate-system" }}-{{ .Release.Namespace }}{{ end }}

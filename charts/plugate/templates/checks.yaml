@@ -12,8 +12,11 @@
 {{- if $v.storage.secretName }}
 {{- fail "storage.secretName holds a bucket's keys: set storage.bucket too" }}
 {{- end }}
-{{- else if or $v.storage.claimName $v.storage.className }}
-{{- fail "storage.bucket takes the place of the volume: remove storage.claimName and storage.className" }}
+{{- if and $v.storage.claimName (or $v.storage.size $v.storage.className) }}
+{{- fail "storage.claimName names a claim of your own: remove storage.size and storage.className" }}
+{{- end }}
+{{- else if or $v.storage.claimName $v.storage.size $v.storage.className }}
+{{- fail "storage.bucket takes the place of the volume: remove storage.claimName, storage.size and storage.className" }}
 {{- end }}
 
 {{- if and $v.tls.secretName $v.tls.certManager.enabled }}
@@ -46,17 +49,29 @@
 
 {{- /* The rights, ports and volumes follow from these, so a flag alone would not work. */}}
 {{- $values := dict "--storage" "storage" "--namespace" "namespaces" "--shard" "shards" "--advertise-url" "advertiseUrl" "--tls-cert" "tls" "--tls-key" "tls" }}
+{{- $previous := "" }}
 {{- range $v.args }}
 {{- $flag := regexFind "^[^= ]*" . }}
 {{- if hasKey $values $flag }}
 {{- fail (printf "remove %s from args, and use the value %s" $flag (get $values $flag)) }}
 {{- else if has $flag (list "--listen" "--metrics-listen" "--leader-elect" "--lease-namespace") }}
 {{- fail (printf "remove %s from args: the chart sets it" $flag) }}
+{{- else if regexMatch "^-[^=]*\\s" . }}
+{{- fail (printf "no shell splits %q in args: write %s=VALUE, one flag to an item" . $flag) }}
+{{- else if not (or (hasPrefix "-" .) (regexMatch "^-[^=]*$" $previous)) }}
+{{- fail (printf "%q in args belongs to no flag: write --FLAG=VALUE, once for each value" .) }}
 {{- end }}
+{{- $previous = . }}
+{{- end }}
+
+{{- /* Every cluster has some, so none means that Helm cannot read it, nor find the certificate that it made before. */}}
+{{- $roles := (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "").items }}
+{{- if not (or $roles $v.tls.secretName $v.tls.certManager.enabled) }}
+{{- fail "rendered without a cluster, as by `helm template` or Argo CD, the chart would print a private key and make a new authority each time: set tls.certManager.enabled or tls.secretName, or try an install with --dry-run=server" }}
 {{- end }}
 
 {{- /* Another release, where Helm can read the cluster. Each notes on its ClusterRole what it uses. */}}
-{{- range (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "").items }}
+{{- range $roles }}
 {{- $other := dig "metadata" "annotations" "plugate.dev/release" "{}" . | fromJson }}
 {{- if and $other (ne .metadata.name (include "plugate.uniqueName" $)) (hasKey .metadata.annotations "meta.helm.sh/release-name") }}
 {{- $name := printf "the release %s in %s" (get .metadata.annotations "meta.helm.sh/release-name") $other.namespace }}

@@ -27,7 +27,9 @@ kind: Secret
 type: kubernetes.io/tls
 metadata:
   {{- include "plugate.metadata" (list . "tls") | nindent 2 }}
+  # Clients hold its authority, so the same release installed again must find it.
   annotations:
+    {{- include "plugate.keep" . | nindent 4 }}
     plugate.dev/names: {{ join "," $covered | quote }}
 data: {{ toJson $data }}
 {{- end }}
@@ -42,6 +44,9 @@ metadata:
   namespace: {{ quote . }}
   labels:
     {{- include "plugate.labels" $ | nindent 4 }}
+  # Tenants' pods mount it, and could not start without it.
+  annotations:
+    {{- include "plugate.keep" $ | nindent 4 }}
 data:
   ca.crt: {{ quote $ca }}
 {{- end }}

@@ -5,14 +5,12 @@ metadata:
   {{- include "plugate.metadata" (list . "store") | nindent 2 }}
   # It may hold the only copy of an accepted plugin whose upstream is gone.
   annotations:
-    helm.sh/resource-policy: keep
-    argocd.argoproj.io/sync-options: Delete=false,Prune=false
-    kustomize.toolkit.fluxcd.io/prune: disabled
+    {{- include "plugate.keep" . | nindent 4 }}
 spec:
   accessModes: [ReadWriteOnce]
   {{- with .Values.storage.className }}
   storageClassName: {{ quote . }}
   {{- end }}
   resources:
-    requests: {storage: {{ .Values.storage.size }}}
+    requests: {storage: {{ .Values.storage.size | default "10Gi" }}}
 {{- end }}
