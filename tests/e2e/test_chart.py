@@ -330,6 +330,7 @@ def plain(site: Site, cluster: Cluster, tmp_path: Path) -> Iterator[Release]:
     follow("installing.md", "Without Helm", cluster, tmp_path)
     release = Release(cluster, "plugate-system")
     yield release
+    site.node.stop()
     release.uninstall()
     rest = ("secret/plugate-tls", "configmap/plugate-ca", "deployment/plugate", "lease/plugate")
     cluster.kubectl("-n", release.namespace, "delete", "--ignore-not-found", *rest)
