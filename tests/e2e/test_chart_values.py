@@ -39,7 +39,6 @@ def render(**values: object) -> dict[str, Json]:
         ({"storage": {"bucket": "s3://b", "claimName": "c"}}, "takes the place of the volume"),
         ({"storage": {"bucket": "s3://b", "size": "10Gi"}}, "takes the place of the volume"),
         ({"storage": {"claimName": "c", "size": "1Gi"}}, "a claim of your own"),
-        ({"tls": {}}, "set tls.certManager.enabled or tls.secretName"),
         ({"tls": {"secretName": "s", "certManager": {"enabled": True}}}, "not both"),
         ({"tls": {"certManager": {"issuerRef": {"name": "corp"}}}}, "does nothing without"),
         ({"tls": {"secretName": "s", "ca": PEM + "-----BEGIN PRIVATE KEY-----"}}, "private key"),
@@ -87,6 +86,12 @@ def test_without_a_cluster_two_renderings_agree_and_hold_no_key(tls: Json) -> No
     assert not any(name.startswith("Secret/") for name in found)
     if "ca" in tls:
         assert found["ConfigMap/plugate-ca"]["data"] == {"ca.crt": PEM}
+
+
+def test_the_defaults_render_but_not_for_argo_cd_which_would_replace_the_authority() -> None:
+    assert "tls.key" in helm("template", CHART).stdout
+    refused = helm("template", CHART, "--api-versions=v1/Secret", exit_code=1)
+    assert "set tls.certManager.enabled or tls.secretName" in refused.stderr
 
 
 def test_cert_manager_is_asked_for_the_secret_that_the_pod_mounts() -> None:

@@ -66,7 +66,8 @@
 
 {{- /* Every cluster has some, so none means that Helm cannot read it, nor find the certificate that it made before. */}}
 {{- $roles := (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "").items }}
-{{- if not (or $roles $v.tls.secretName $v.tls.certManager.enabled) }}
+{{- /* Argo CD passes the cluster's kinds and renders at every refresh. A bare `helm template` is run once. */}}
+{{- if and (.Capabilities.APIVersions.Has "v1/Secret") (not (or $roles $v.tls.secretName $v.tls.certManager.enabled)) }}
 {{- fail "rendered without a cluster, as by `helm template` or Argo CD, the chart would print a private key and make a new authority each time: set tls.certManager.enabled or tls.secretName, or try an install with --dry-run=server" }}
 {{- end }}
 

@@ -4,6 +4,7 @@ mod access;
 mod artifacts;
 mod connections;
 pub(crate) mod probes;
+mod recent;
 mod refusal;
 mod sets;
 mod tls;
@@ -44,6 +45,7 @@ pub(crate) struct Listener {
 struct Shared {
     operator: Arc<Operator>,
     access: Access,
+    recent: recent::Recent,
 }
 
 impl Shared {
@@ -103,7 +105,11 @@ pub(crate) fn routes(operator: &Arc<Operator>) -> Router {
         .route("/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
         .route("/t/{token}/sets/{namespace}/{name}/{target}/{file}", get(sets::get))
         .route_layer(from_fn_with_state(operator.clone(), count))
-        .with_state(Arc::new(Shared { access: Access::new(operator.clone()), operator: operator.clone() }))
+        .with_state(Arc::new(Shared {
+            access: Access::new(operator.clone()),
+            recent: recent::Recent::default(),
+            operator: operator.clone(),
+        }))
         .merge(probes::health(operator))
 }
 

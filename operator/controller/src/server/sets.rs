@@ -71,26 +71,35 @@ pub(super) async fn get(
 }
 
 impl Request<'_> {
-    /// Access and the serving law, both as they are now.
-    async fn delivery(&self) -> Result<Delivery, Refusal> {
-        self.delivery_to().await.map(|(_, delivery)| delivery)
+    /// Returns the caller's name.
+    async fn admit(&self) -> Result<String, Refusal> {
+        self.shared.admit(self.token, &self.set.namespace, None).await
     }
 
-    /// The same, with the caller's name.
-    async fn delivery_to(&self) -> Result<(String, Delivery), Refusal> {
-        let caller = self.shared.admit(self.token, &self.set.namespace, None).await?;
-        match sets::deliver(&self.shared.operator, &self.set).await {
-            Ok(Some(delivery)) => Ok((caller, delivery)),
-            Ok(None) => Err(Refusal::NoSuchSet),
-            Err(failure) => Err(Refusal::Unavailable(failure.message)),
-        }
+    /// What the serving law allows now, for a caller who was admitted.
+    async fn delivery(&self) -> Result<Arc<Delivery>, Refusal> {
+        let Shared { operator, recent, .. } = self.shared;
+        let changed = operator.changed.subscribe();
+        let delivery = Box::pin(sets::deliver(operator, &self.set)).await;
+        let delivery = Arc::new(delivery.map_err(|it| Refusal::Unavailable(it.message))?.ok_or(Refusal::NoSuchSet)?);
+        recent.keep(self.set.clone(), changed, delivery.clone()).await;
+        Ok(delivery)
+    }
+
+    /// The member that has this artifact, and its size. The end of a grace is no change, so it is looked at here.
+    fn offer<'a>(&self, delivery: &'a Delivery, digest: Digest) -> Option<(&'a Member, u64)> {
+        let sized = |member: &'a Member| {
+            Some((member, member.artifacts.get(&self.target).filter(|it| it.digest == digest)?.size))
+        };
+        let (member, size) = delivery.members.iter().find_map(sized)?;
+        self.shared.operator.registry.get(&member.install)?.accepted().map(|_| (member, size))
     }
 
     async fn index(&self, known: Option<&str>, wait: Duration) -> Result<Response, Refusal> {
         let (operator, deadline) = (&self.shared.operator, Instant::now() + wait);
         let mut changed = operator.changed.subscribe();
         loop {
-            let (name, index) = self.delivery_to().await.map(|(name, it)| (name, it.index(&self.set, self.target)))?;
+            let (name, index) = (self.admit().await?, self.delivery().await?.index(&self.set, self.target));
             let (revision, index) = (index.revision, json!(index));
             let tag = format!("\"{}\"", Digest::of_json(&index).hex());
             // A proxy that compresses marks the tag as weak.
@@ -107,18 +116,21 @@ impl Request<'_> {
 
     /// A zip is named by the artifact that it was made from, so that finding it takes no zip of any other.
     async fn archive(&self, digest: Digest, as_zip: bool) -> Result<Response, Refusal> {
-        let delivery = self.delivery().await?;
-        let mut artifacts =
-            delivery.members.iter().filter_map(|member| Some((member, member.artifacts.get(&self.target)?)));
-        let (member, artifact) = artifacts.find(|(_, artifact)| artifact.digest == digest).ok_or(Refusal::NotServed)?;
+        self.admit().await?;
+        let delivery = match self.shared.recent.get(&self.set).await.filter(|it| self.offer(it, digest).is_some()) {
+            Some(recent) => recent,
+            None => self.delivery().await?,
+        };
+        let (member, size) = self.offer(&delivery, digest).ok_or(Refusal::NotServed)?;
         let (key, size) = match as_zip {
             true => self.zip(member, digest).await.map(|zip| (Key::Zip(zip.stored.digest), zip.stored.size))?,
-            false => (Key::Artifact(digest), artifact.size),
+            false => (Key::Artifact(digest), size),
         };
         send(&self.shared.operator, &member.install, key, size).await
     }
 
     async fn marketplace(&self) -> Result<Response, Refusal> {
+        self.admit().await?;
         let delivery = self.delivery().await?;
         if !matches!(self.target, Target::ClaudeCode | Target::Zcode) {
             return Err(Refusal::NotServed);

@@ -12,8 +12,10 @@ mod transport;
 mod url;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use gix_hash::ObjectId;
+use moka::future::Cache;
 use plugate_core::Digest;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
@@ -23,7 +25,7 @@ use self::history::{Search, Searched};
 pub(crate) use self::reference::{parse_commit, parse_reference};
 use self::refs::{BRANCHES_AND_TAGS, Name};
 use self::snapshot::Snapshot;
-use self::transport::Remote;
+use self::transport::{Greeting, Remote};
 pub use self::url::GitUrl;
 use crate::http::Client;
 use crate::shared::{Downloads, Watches};
@@ -45,6 +47,8 @@ pub(crate) struct Git {
     snapshots: Downloads<Key<ObjectId>, Snapshot>,
     traces: Watches<Key<ObjectId>, bool>,
     searched: Searched,
+    /// Each listing leaves one for the fetch that follows it.
+    greetings: Cache<Key<()>, Greeting>,
 }
 
 impl Git {
@@ -59,6 +63,7 @@ impl Git {
             snapshots: Downloads::new(limits.download_bytes.saturating_mul(2), Snapshot::bytes),
             traces: Watches::of_names(),
             searched: Searched::new(10_000),
+            greetings: Cache::builder().max_capacity(1024).time_to_live(Duration::from_mins(1)).build(),
         }
     }
 
@@ -107,7 +112,8 @@ impl Git {
 
     async fn list(&self, url: GitUrl, credentials: &Credentials, name: Name) -> Result<Revision, Error> {
         let _turn = self.turns.take(url.as_url()).await?;
-        let remote = self.remote(url, credentials).await?;
+        let remote = self.remote(url.clone(), credentials).await?;
+        self.greetings.insert((url, credentials.fingerprint(), ()), remote.greeting.clone()).await;
         let list = move || {
             let all = || protocol::list(remote.clone(), BRANCHES_AND_TAGS.map(String::from).into()).unwrap_or_default();
             name.find(&remote.url, &protocol::list(remote.clone(), name.candidates())?, all)
@@ -124,7 +130,8 @@ impl Git {
     ) -> Result<Arc<Snapshot>, Error> {
         // Held through indexing, so that the turns also bound the packs that wait on disk.
         let _turn = self.turns.take(url.as_url()).await?;
-        let remote = self.remote(url, credentials).await?;
+        let greeting = self.greetings.remove(&(url.clone(), credentials.fingerprint(), ())).await.unwrap_or_default();
+        let remote = Remote { greeting, ..self.remote(url, credentials).await? };
         let pack = Search { remote, commit, indexers: &self.indexers, limits: self.limits }.run(name).await?;
         self.indexers.run(move || Snapshot::new(pack, commit).map(Arc::new)).await
     }
@@ -144,6 +151,7 @@ impl Git {
             client: Arc::clone(&self.client),
             runtime: Handle::current(),
             download_bytes: self.limits.download_bytes,
+            greeting: Greeting::default(),
         })
     }
 }

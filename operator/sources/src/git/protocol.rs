@@ -146,6 +146,9 @@ fn greet(line: &Rc<Line>) -> Result<(Box<dyn Transport>, Handshake), Error> {
             line.remote.url
         )));
     }
+    if handshake.server_protocol_version == Protocol::V2 {
+        line.keep_greeting();
+    }
     Ok((transport, handshake))
 }
 

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::io::{self, BufRead, Read, Write};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::{Buf, Bytes};
 use gix_transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
@@ -22,6 +22,9 @@ use crate::{Credentials, Error, GitUrl};
 /// Refs are parsed into memory. This is room for about half a million of them.
 const LISTING_BYTES: u64 = 32 * MIB;
 
+/// Far more than a list of capabilities.
+const GREETING_BYTES: usize = 8 << 10;
+
 const ADVERTISEMENT: &str = "application/x-git-upload-pack-advertisement";
 const RESULT: &str = "application/x-git-upload-pack-result";
 
@@ -35,7 +38,11 @@ pub(super) struct Remote {
     pub client: Arc<Client>,
     pub runtime: Handle,
     pub download_bytes: u64,
+    pub greeting: Greeting,
 }
+
+/// A server's first answer over HTTP. In protocol 2 it holds no refs, so the fetch after a listing need not ask again.
+pub(super) type Greeting = Arc<OnceLock<Bytes>>;
 
 /// The state of one conversation, shared by gix's transport and the bodies that it reads.
 pub(super) struct Line {
@@ -48,6 +55,8 @@ pub(super) struct Line {
     pub complaint: OnceCell<String>,
     /// The cap on the answer to a POST, or on all that comes over SSH.
     result_bytes: u64,
+    /// The first bytes that came over HTTP.
+    heard: RefCell<Vec<u8>>,
 }
 
 /// What a conversation is for.
@@ -64,7 +73,17 @@ impl Line {
             Purpose::Fetch => remote.download_bytes,
         };
         let base = remote.place.as_str().trim_end_matches('/').to_owned().into();
-        Rc::new(Self { base, remote, failure: OnceCell::new(), complaint: OnceCell::new(), result_bytes })
+        let (failure, complaint, heard) = Default::default();
+        Rc::new(Self { base, remote, failure, complaint, result_bytes, heard })
+    }
+
+    /// For right after a handshake in protocol 2. A redirect is not kept, since the rules must see it each time.
+    pub fn keep_greeting(&self) {
+        let (heard, is_direct) =
+            (self.heard.take(), *self.base.borrow() == self.remote.place.as_str().trim_end_matches('/'));
+        if is_direct && (1..GREETING_BYTES).contains(&heard.len()) {
+            self.remote.greeting.get_or_init(|| heard.into());
+        }
     }
 
     /// With the login of git's helper, once that has been asked for.
@@ -165,7 +184,11 @@ impl Http for Adapter {
         _base_url: &str,
         headers: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> gix_error::Result<GetResponse<Self::Headers, Body>> {
-        Ok(GetResponse { headers: content_type(ADVERTISEMENT), body: self.body(url, headers, None) })
+        let body = match self.0.remote.greeting.get() {
+            Some(greeting) => Body { line: Rc::clone(&self.0), state: State::Ended, chunk: greeting.clone() },
+            None => self.body(url, headers, None),
+        };
+        Ok(GetResponse { headers: content_type(ADVERTISEMENT), body })
     }
 
     fn post(
@@ -226,6 +249,9 @@ impl Body {
                 State::Receiving(mut response) => {
                     let next = async move { Ok(response.chunk().await?.map(|chunk| (chunk, response))) };
                     if let Some((chunk, response)) = self.line.wait(next)? {
+                        let mut heard = self.line.heard.borrow_mut();
+                        let room = GREETING_BYTES.saturating_sub(heard.len());
+                        heard.extend(chunk.iter().take(room));
                         (self.chunk, self.state) = (chunk, State::Receiving(response));
                     }
                 }
