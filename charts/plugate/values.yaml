@@ -1,4 +1,5 @@
 # The image, with its tag or digest. Build it from the repository's Dockerfile.
+# By default plugate:VERSION, which you load into a local cluster's nodes, as `kind load docker-image` does.
 image: ""
 imagePullSecrets: []
 

@@ -25,7 +25,6 @@ def render(**values: object) -> dict[str, Json]:
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ({"image": ""}, "set image"),
         ({"replicaCount": 2}, "'replicaCount' not allowed"),
         ({"tls": {"certmanager": {}}}, "'certmanager' not allowed"),
         ({"networkPolicy": {"clients": [{"namespaceselector": {}}]}}, "'namespaceselector' not"),

@@ -139,8 +139,8 @@ def test_another_plugins_revocation_interrupts_no_fetch(
             accepted, "revoke.plugins"
         )
     slow.expect("InventoryNotAccepted")
-    asked = [request for request in git.requests if "prompts.git/info/refs" in request.path]
-    assert len(asked) == 2, "one listing and one fetch"
+    asked = [it.wants_pack for it in git.requests if "prompts.git/git-upload-pack" in it.path]
+    assert asked == [False, True], "one listing and one fetch"
 
 
 def test_what_the_store_has_lost_is_not_served_until_it_is_checked(

@@ -1,10 +1,6 @@
 {{- /* Values that are each valid and do not go together. A schema could refuse them, but not say why. */}}
 {{- $v := .Values }}
 
-{{- if not $v.image }}
-{{- fail "set image to one that you built from the repository's Dockerfile" }}
-{{- end }}
-
 {{- if not $v.storage.bucket }}
 {{- if or (gt (int $v.replicas) 1) $v.shards }}
 {{- fail "several replicas or shards need storage.bucket: a folder store belongs to one pod, and the others would have nothing to serve" }}

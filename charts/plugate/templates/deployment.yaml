@@ -53,7 +53,7 @@ spec:
       {{- end }}
       containers:
         - name: operator
-          image: {{ quote $v.image }}
+          image: {{ $v.image | default (print "plugate:" $.Chart.AppVersion) | quote }}
           args:
             - operator
             - {{ printf "--storage=%s" ($v.storage.bucket | default "/data/store") | quote }}
