@@ -1,6 +1,6 @@
 //! The way in: hands each call to the source that the location names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -13,6 +13,7 @@ use crate::error::shown;
 use crate::folder::read_one;
 use crate::git::Git;
 use crate::packages::Packages;
+use crate::shared::Watches;
 use crate::web::{Web, parse_url};
 use crate::workers::Cores;
 use crate::{
@@ -46,6 +47,8 @@ impl Config {
 pub struct Sources {
     git: Arc<Git>,
     packages: Arc<Packages>,
+    /// The revisions of folders. Each takes reading all of it, and every entry of a marketplace asks.
+    folders: Arc<Watches<(PathBuf, SubPath), String>>,
     walkers: Cores,
     limits: Limits,
 }
@@ -55,13 +58,19 @@ impl Sources {
     pub fn new(config: Config) -> Self {
         let (client, limits) = (Arc::new(http::Client::new(&config)), config.limits);
         let packages = Arc::new(Packages::new(Web::new(Arc::clone(&client), limits), config.registries));
-        Self { git: Arc::new(Git::new(client, limits)), packages, walkers: Cores::new(), limits }
+        Self {
+            git: Arc::new(Git::new(client, limits)),
+            packages,
+            folders: Arc::new(Watches::of_names()),
+            walkers: Cores::new(),
+            limits,
+        }
     }
 
     /// The newest revision of `name`, by a listing that started at `not_before` or later.
     ///
     /// No name means git's HEAD, which is reported under its branch's name, or a registry's `latest`.
-    /// A folder is read anew each time, and its revision is its [`Tree::id`].
+    /// A folder's revision is its [`Tree::id`].
     pub async fn head(
         &self,
         location: &Location,
@@ -73,8 +82,10 @@ impl Sources {
             Origin::Git(url) => self.git.head(url, name, credentials, not_before).await,
             Origin::Folder(root) => {
                 location.origin.reference(name)?;
-                let (_, id) = self.folder(root, &location.path).await?;
-                Ok(Revision { name: None, id })
+                let (sources, key) = (self.clone(), (root.clone(), location.path.clone()));
+                let (root, path) = key.clone();
+                let read = async move { Ok(sources.folder(&root, &path).await?.1) };
+                Ok(Revision { name: None, id: self.folders.since(key, not_before, read).await? })
             }
             origin => self.packages.head(origin, name, credentials, not_before).await,
         }
@@ -127,11 +138,14 @@ impl Sources {
         folder: &SubPath,
         revision: &Revision,
         credentials: &Credentials,
+        not_before: Instant,
     ) -> Result<Tree, Error> {
         let below = Location { origin: location.origin.clone(), path: location.path.join(folder) };
         let Origin::Folder(root) = &location.origin else { return self.tree(&below, revision, credentials).await };
         // A folder's revision is a digest of all that is at the location.
-        self.tree(location, revision, credentials).await?;
+        if self.head(location, None, credentials, not_before).await?.id != revision.id {
+            self.tree(location, revision, credentials).await?;
+        }
         Ok(self.folder(root, &below.path).await?.0)
     }
 

@@ -40,7 +40,10 @@ impl<'a> Visit<'a> {
                     Origin::Folder(root) => {
                         sources.folder_now(root, &location.path.join(&folder.parse()?)).await.map(drop)
                     }
-                    _ => sources.subtree(location, &folder.parse()?, &revision, credentials).await.map(drop),
+                    _ => sources
+                        .subtree(location, &folder.parse()?, &revision, credentials, self.not_before)
+                        .await
+                        .map(drop),
                 }
             };
             if let Err(error) = read.await {
@@ -64,7 +67,10 @@ impl<'a> Visit<'a> {
         let invalid = |error| Failure::new(Reason::InvalidPlugin, format!("the marketplace's entry {name}: {error}"));
         let mut tree = match destination(&entry.source).map_err(invalid)? {
             Destination::Inside(folder) => {
-                opened.sources.subtree(&opened.location, &folder, revision, &opened.credentials).await?
+                opened
+                    .sources
+                    .subtree(&opened.location, &folder, revision, &opened.credentials, self.not_before)
+                    .await?
             }
             Destination::Elsewhere { location, reference, key } => {
                 let other = self.beside(opened, *location).await?;
