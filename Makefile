@@ -7,7 +7,7 @@ WORKERS ?= 3
 CARGO_TARGET_DIR ?= target
 
 debug := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/debug/plugate)
-release := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/release/plugate)
+release := $(or $(PLUGATE),$(CARGO_TARGET_DIR)/dist/plugate)
 python := PYTHONPATH=tests $(PYTHON)
 tool := $(python) -m harness.tools
 python_sources := tests examples
@@ -101,4 +101,4 @@ build:
 	$(if $(PLUGATE),@:,cargo build --locked --bin plugate)
 
 release:
-	$(if $(PLUGATE),@:,cargo build --locked --release --bin plugate)
+	$(if $(PLUGATE),@:,cargo build --locked --profile dist --bin plugate)

@@ -55,7 +55,7 @@ def test_the_dockerfile_builds_what_was_tried() -> None:
     assert container.libraries() == [], "the binary under test is not that of `make static`"
     dockerfile = (ROOT / "Dockerfile").read_text()
     (build,) = re.findall(r"(?m)^RUN (.*)", dockerfile)
-    assert build.replace(" --release", "") in (ROOT / "Makefile").read_text()
+    assert build.replace(" --profile dist", "") in (ROOT / "Makefile").read_text()
     assert f"USER {container.USER}:{container.USER}\n" in dockerfile
     assert f'ENTRYPOINT ["{container.BINARY}"]' in dockerfile
     copied = " ".join(re.findall(r"(?m)^COPY (?!--from)(.*) \S+$", dockerfile)).split()
