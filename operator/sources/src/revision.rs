@@ -64,10 +64,7 @@ impl FromStr for Revision {
                 shown(text)
             )));
         }
-        Ok(Self {
-            name: name.map(str::to_owned),
-            id: if is_hash(id) { id.to_ascii_lowercase() } else { id.to_owned() },
-        })
+        Ok(Self { name: name.map(str::to_owned), id: id.to_owned() })
     }
 }
 

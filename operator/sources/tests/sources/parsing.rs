@@ -108,6 +108,8 @@ fn a_revision_reads_back_and_has_a_short_form() {
     for (text, short) in [
         (format!("kit@1@{ID}"), "kit@1@4f0c2a91"),
         (ID.to_owned(), "4f0c2a91"),
+        // A version in the MCP Registry may look like a commit, and its letter case counts.
+        (ID.to_uppercase(), "4F0C2A91"),
         (">=1 <2@1.4.0-Beta.10".to_owned(), ">=1 <2@1.4.0-Beta.10"),
         (Digest::of("").to_string(), "sha256:e3b0c442"),
     ] {
