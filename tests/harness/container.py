@@ -28,7 +28,9 @@ ENVIRONMENT = {"HOME": "/home/nonroot", "SSL_CERT_FILE": AUTHORITIES, **OWN_ENVI
 def libraries() -> list[str]:
     """The shared libraries of the binary under test. The image's has none."""
     listed = subprocess.run(["ldd", plugate()], capture_output=True, text=True).stdout
-    return re.findall(r"(/\S+) \(0x", listed)
+    found = re.findall(r"(/\S+) \(0x", listed)
+    # The loader learns from its cache of those outside its own folders.
+    return [*found, "/etc/ld.so.cache"] if found else []
 
 
 def entry_point(
