@@ -13,6 +13,10 @@ const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
+/// Up to these a plugin is small, and any number may be at work. Large ones take turns, which bounds memory.
+pub const SMALL_BYTES: u64 = 4 * MIB;
+pub(crate) const SMALL_FILES: usize = 1000;
+
 /// The most that [`Limits::nesting`] can be. Parsers that recurse stop there, which bounds the stack.
 pub(crate) const DEEPEST: usize = 64;
 
@@ -134,6 +138,12 @@ impl Unit {
 }
 
 impl Limits {
+    /// These, narrowed to a small plugin.
+    pub fn small(self) -> Self {
+        let (bytes, file_bytes) = (self.bytes.min(SMALL_BYTES), self.file_bytes.min(SMALL_BYTES));
+        Self { bytes, file_bytes, files: self.files.min(SMALL_FILES), ..self }
+    }
+
     /// Says what is wrong with a path inside a plugin that is too long.
     pub fn check_path(&self, path: &str) -> Result<(), String> {
         let (limit, unit) = if path.len() > self.path_bytes {

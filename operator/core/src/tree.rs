@@ -6,6 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::limits::{SMALL_BYTES, SMALL_FILES};
 use crate::marketplace::declared;
 use crate::read::MANIFEST;
 use crate::{Digest, Object};
@@ -73,6 +74,12 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// Whether it is within [`Limits::small`](crate::Limits::small), its bundles aside.
+    pub fn is_small(&self) -> bool {
+        let bytes: usize = self.files.values().map(|file| file.bytes.len()).sum();
+        bytes as u64 <= SMALL_BYTES && self.files.len() + self.gaps.len() <= SMALL_FILES
+    }
+
     /// Identifies the content. Status and the store keep it, so its form is frozen.
     pub fn id(&self) -> Digest {
         let files: Vec<_> = self.files.iter().map(|(path, file)| json!([path, file.executable, file.digest])).collect();

@@ -135,7 +135,7 @@ impl Engine {
     }
 
     pub async fn zip(&self, target: Target, artifact: Digest) -> Result<Zipped, Failure> {
-        let zip = self.on_a_core(move |store| {
+        let zip = self.alone(move |store| {
             let lost = || Failure::new(Reason::StorageFailed, format!("the store has lost the artifact {artifact}"));
             let files = store.artifact_files(artifact)?.ok_or_else(lost)?;
             Ok(Zipped { stored: store.put_zip(&files)?, version: target.version_of(&files) })

@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use moka::future::Cache;
 use plugate_api::{Artifact, Installed, Pins, Reason, Referral, Snapshot, Status};
+use plugate_core::limits::SMALL_BYTES;
 use plugate_core::{Digest, Limits, Target};
 pub(crate) use plugate_sources::cache_use::once;
 use plugate_sources::{Location, Revision};
@@ -65,6 +66,8 @@ pub struct Engine {
     artifacts: Cache<Work, Vec<(Target, Stored)>>,
     /// Bounds the trees that are in memory at once, as well as the threads.
     cores: Arc<Semaphore>,
+    /// One large tree at a time, since converting it takes three times its size.
+    large: Arc<Semaphore>,
 }
 
 impl Engine {
@@ -88,6 +91,7 @@ impl Engine {
                 .build(),
             artifacts: Cache::builder().name("artifacts").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
             cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))),
+            large: Arc::new(Semaphore::new(1)),
         }
     }
 
@@ -180,14 +184,13 @@ impl Engine {
             let started = Instant::now();
             let locked = Box::pin(visit.tree(&opened, snapshot)).await;
             self.fetches.ended("download", started, &locked);
-            let Locked { tree, pins, entry } = locked?;
+            let (Locked { tree, pins, entry }, lane) = locked?;
             let notices = view::notices(&tree.notices);
-            Ok::<_, Failure>(Content {
-                id: self.on_a_core(move |store| Ok(store.put_tree(&tree)?)).await?,
-                pins,
-                entry,
-                notices,
-            })
+            let put = move |store: &Store| {
+                let _lane = lane;
+                Ok(store.put_tree(&tree)?)
+            };
+            Ok::<_, Failure>(Content { id: self.on_a_core(put).await?, pins, entry, notices })
         };
         let Content { id, pins, entry, notices } = once(&self.contents, key.clone(), fetch).await?;
         // What was resolved just now is no answer for whoever asks later, and a registry may delete an entry.
@@ -263,10 +266,31 @@ impl Engine {
         content: Digest,
         work: impl FnOnce(plugate_core::Tree, &Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        self.on_a_core(move |store| work(store.tree(content)?.ok_or_else(|| lost(content))?, store)).await
+        let work = move |store: &Store| work(store.tree(content)?.ok_or_else(|| lost(content))?, store);
+        let if_small = move |store: &Store| match store.tree_bytes(content)?.ok_or_else(|| lost(content))? {
+            ..=SMALL_BYTES => work(store).map(Ok),
+            _ => Ok(Err(work)),
+        };
+        match self.on_a_core(if_small).await? {
+            Ok(done) => Ok(done),
+            Err(work) => self.alone(work).await,
+        }
     }
 
-    pub(crate) async fn on_a_core<T: Send + 'static>(
+    /// For work that may hold a large plugin in memory.
+    pub(crate) async fn alone<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let turn = self.large.clone().acquire_owned().await;
+        self.on_a_core(move |store| {
+            let _turn = turn;
+            work(store)
+        })
+        .await
+    }
+
+    async fn on_a_core<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {

@@ -8,7 +8,7 @@ use plugate_core::Tree;
 use plugate_core::launch::{Ecosystem, Package};
 use tokio::time::Instant;
 
-use crate::ErrorKind::{InvalidSpec, RevisionUnavailable};
+use crate::ErrorKind::{InvalidSpec, LimitExceeded, RevisionUnavailable};
 use crate::error::shown;
 use crate::folder::read_one;
 use crate::git::Git;
@@ -50,6 +50,7 @@ pub struct Sources {
     /// The revisions of folders. Each takes reading all of it, and every entry of a marketplace asks.
     folders: Arc<Watches<(PathBuf, SubPath), String>>,
     walkers: Cores,
+    large_walker: Cores,
     limits: Limits,
 }
 
@@ -63,6 +64,7 @@ impl Sources {
             packages,
             folders: Arc::new(Watches::of_names()),
             walkers: Cores::new(),
+            large_walker: Cores::one(),
             limits,
         }
     }
@@ -101,8 +103,8 @@ impl Sources {
         match &location.origin {
             Origin::Git(url) => {
                 let snapshot = self.git.snapshot(url, revision, credentials).await?;
-                let (path, limits) = (location.path.clone(), self.limits);
-                self.walkers.run(move || snapshot.tree(&path, &limits)).await
+                let path = location.path.clone();
+                self.walk(move |limits| snapshot.tree(&path, limits)).await
             }
             Origin::Folder(root) => match self.folder(root, &location.path).await? {
                 (tree, id) if id == revision.id => Ok(tree),
@@ -114,8 +116,8 @@ impl Sources {
             },
             origin => {
                 let unpacked = self.packages.unpacked(origin, &revision.id, credentials).await?;
-                let (path, limits) = (location.path.clone(), self.limits);
-                self.walkers.run(move || unpacked.tree(&path, &limits)).await
+                let path = location.path.clone();
+                self.walk(move |limits| unpacked.tree(&path, limits)).await
             }
         }
     }
@@ -215,6 +217,18 @@ impl Sources {
     /// `None` if the host rule forbids asking, or no answer comes within a few seconds.
     pub async fn probe_mcp(&self, url: &str) -> Option<u16> {
         mcp::probe(&self.packages.web, url).await
+    }
+
+    /// A tree's size shows only as it is read. So it is first taken for a small one, and large ones take turns.
+    async fn walk(
+        &self,
+        walk: impl Fn(&Limits) -> Result<Tree, Error> + Clone + Send + 'static,
+    ) -> Result<Tree, Error> {
+        let (first, limits) = (walk.clone(), self.limits);
+        match self.walkers.run(move || first(&limits.small())).await {
+            Err(error) if error.kind() == LimitExceeded => self.large_walker.run(move || walk(&limits)).await,
+            outcome => outcome,
+        }
     }
 
     async fn folder(&self, root: &Path, path: &SubPath) -> Result<(Tree, String), Error> {

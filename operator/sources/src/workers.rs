@@ -9,6 +9,9 @@ use tokio::sync::{Semaphore, oneshot};
 use crate::Error;
 use crate::ErrorKind::FetchFailed;
 
+/// Memory must not grow with the size of the node: indexing one pack can take hundreds of MiB.
+const MOST_CORES: usize = 4;
+
 /// Runs shared work to its end, even if the caller that started it is dropped.
 pub(crate) async fn detached<T: Send + 'static>(
     work: impl Future<Output = Result<T, Error>> + Send + 'static,
@@ -35,7 +38,11 @@ pub(crate) struct Cores(Arc<Semaphore>);
 
 impl Cores {
     pub fn new() -> Self {
-        Self(Arc::new(Semaphore::new(thread::available_parallelism().map_or(1, NonZero::get))))
+        Self(Arc::new(Semaphore::new(thread::available_parallelism().map_or(1, NonZero::get).min(MOST_CORES))))
+    }
+
+    pub fn one() -> Self {
+        Self(Arc::new(Semaphore::new(1)))
     }
 
     pub async fn run<T: Send + 'static>(

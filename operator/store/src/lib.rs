@@ -108,6 +108,11 @@ impl Store {
         Ok(self.verified(Key::Tree(id), |file| tree_in(file, id))?.map(|(_, tree)| tree))
     }
 
+    /// The bytes that [`Self::tree`] would hold in memory.
+    pub fn tree_bytes(&self, id: Digest) -> Result<Option<u64>, Error> {
+        Ok(self.verified(Key::Tree(id), |file| Ok(Some(file.metadata()?.len())))?.map(|(_, bytes)| bytes))
+    }
+
     /// Packs the files. The same files always give the same bytes.
     pub fn put_artifact(&self, files: &Files) -> Result<Stored, Error> {
         self.put_packed(archive::pack(files), Key::Artifact)

@@ -7,7 +7,7 @@ use plugate_api::{Pins, Reason};
 use plugate_core::launch::Ecosystem;
 use plugate_core::{Digest, Float, Limits, Plugin, Tree};
 
-use super::{Locked, Visit};
+use super::{Lane, Locked, Visit};
 use crate::policy::Place;
 use crate::{Failure, off_thread};
 
@@ -32,12 +32,22 @@ pub(crate) fn unlocked(plugin: &Plugin) -> Vec<Float> {
 impl Visit<'_> {
     /// Takes each pin from `given`, or else resolves it. With `is_whole`, `given` is a lock: all of it is
     /// used, whatever the overlay skips today, and nothing is added to it.
+    ///
+    /// `None` if it needs a `lane`, has none, and finds none free.
     pub(super) async fn lock_floats(
         &self,
         Locked { tree, mut pins, entry }: Locked,
         given: &Pins,
         is_whole: bool,
-    ) -> Result<Locked, Failure> {
+        lane: &mut Option<Lane>,
+    ) -> Result<Option<Locked>, Failure> {
+        let mut finds_a_lane = || {
+            *lane = lane.take().or_else(|| self.fetcher.lanes.try_enter(&self.intent.install.namespace));
+            lane.is_some()
+        };
+        if !tree.is_small() && !finds_a_lane() {
+            return Ok(None);
+        }
         let (mut tree, mut keys, mut room) = (tree, BTreeSet::new(), self.fetcher.limits.bytes);
         // A bundle can name a package of its own, which shows only once it is unpacked.
         let mut may_have_more = true;
@@ -62,6 +72,9 @@ impl Visit<'_> {
             }
             let (packages, bundles): (Vec<_>, Vec<_>) =
                 floats.iter().partition(|float| matches!(float, Float::Package(_)));
+            if !bundles.is_empty() && !finds_a_lane() {
+                return Ok(None);
+            }
             let lock = async |float: &Float| match given.get(&float.key()) {
                 Some(pin) => Ok::<_, Failure>((float.key(), pin.clone())),
                 None => Ok((float.key(), self.resolve(float).await?.unwrap_or_default())),
@@ -74,7 +87,7 @@ impl Visit<'_> {
             }
         }
         pins.extend(tree.pins.clone());
-        Ok(Locked { tree, pins, entry })
+        Ok(Some(Locked { tree, pins, entry }))
     }
 
     async fn unpack_bundle(&self, float: &Float, given: &Pins, tree: &mut Tree, room: &mut u64) -> Result<(), Failure> {

@@ -2,6 +2,7 @@
 
 mod entry;
 mod floats;
+mod lanes;
 mod objects;
 
 use plugate_api::{Pins, Reason, Referral, Snapshot, Source};
@@ -11,6 +12,7 @@ use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 pub(crate) use self::floats::{is_from_spec_only, unlocked};
+use self::lanes::{Lane, Lanes};
 pub use self::objects::Surroundings;
 use crate::address::Address;
 use crate::policy::Place;
@@ -24,13 +26,14 @@ pub struct Fetcher {
     flux_hosts: Vec<AllowedHost>,
     pub limits: Limits,
     npm_registry: Url,
+    lanes: Lanes,
 }
 
 impl Fetcher {
     pub fn new(config: Config, flux_hosts: Vec<AllowedHost>) -> Self {
         let flux = Sources::new(Config { hosts: HostRule::operator(flux_hosts.clone()), ..config.clone() });
         let (limits, npm_registry) = (config.limits, config.registries.npm.clone());
-        Self { sources: Sources::new(config), flux, flux_hosts, limits, npm_registry }
+        Self { sources: Sources::new(config), flux, flux_hosts, limits, npm_registry, lanes: Lanes::default() }
     }
 
     /// A listing or a package's versions count only if they were asked for at `not_before` or later.
@@ -117,14 +120,40 @@ impl<'a> Visit<'a> {
     }
 
     /// The files of `snapshot`. If it names its content, its pins are all there are: nothing is resolved anew.
-    pub(crate) async fn tree(&self, opened: &Opened<'_>, snapshot: &Snapshot) -> Result<Locked, Failure> {
-        let locked = self.files(opened, &snapshot.source, Some(snapshot.revision.parse()?), &snapshot.pins).await?.1;
-        self.lock_floats(locked, &snapshot.pins, snapshot.content.is_some()).await
+    ///
+    /// A large tree comes with a lane, to be held for as long as the tree is in memory.
+    pub(crate) async fn tree(
+        &self,
+        opened: &Opened<'_>,
+        snapshot: &Snapshot,
+    ) -> Result<(Locked, Option<Lane>), Failure> {
+        let Snapshot { source, revision, pins, content, .. } = snapshot;
+        let (_, locked, lane) = self.locked(opened, source, Some(revision.parse()?), pins, content.is_some()).await?;
+        Ok((locked, lane))
+    }
+
+    async fn locked(
+        &self,
+        opened: &Opened<'_>,
+        source: &Source,
+        revision: Option<Revision>,
+        pins: &Pins,
+        is_whole: bool,
+    ) -> Result<(Revision, Locked, Option<Lane>), Failure> {
+        let mut lane = None;
+        loop {
+            let (revision, files) = self.files(opened, source, revision.clone(), pins).await?;
+            if let Some(locked) = self.lock_floats(files, pins, is_whole, &mut lane).await? {
+                return Ok((revision, locked, lane));
+            }
+            // It waits without its tree, which it then reads again from the download.
+            lane = Some(self.fetcher.lanes.enter(&self.intent.install.namespace).await);
+        }
     }
 
     /// The files of a revision that a status names, for a caller that has no store.
     pub async fn exact(&self, snapshot: &Snapshot) -> Result<Tree, Failure> {
-        Ok(self.tree(&self.open(&snapshot.source).await?, snapshot).await?.tree)
+        Ok(self.tree(&self.open(&snapshot.source).await?, snapshot).await?.0.tree)
     }
 
     /// The files that the spec names now, for a caller that keeps nothing. Without `pin`, packages float.
@@ -132,11 +161,10 @@ impl<'a> Visit<'a> {
         let wanted = self.wanted()?;
         let opened = self.open(&wanted.source).await?;
         let pinned = wanted.reference.id.clone().map(|id| Revision { name: wanted.reference.name.clone(), id });
-        let (revision, mut locked) = self.files(&opened, &wanted.source, pinned, &wanted.pins).await?;
-        if pin {
-            locked = self.lock_floats(locked, &wanted.pins, false).await?;
-        }
-        let Locked { tree, pins, entry } = locked;
+        let (revision, Locked { tree, pins, entry }) = match pin {
+            true => self.locked(&opened, &wanted.source, pinned, &wanted.pins, false).await.map(|it| (it.0, it.1))?,
+            false => self.files(&opened, &wanted.source, pinned, &wanted.pins).await?,
+        };
         let notices = crate::view::notices(&tree.notices);
         Ok((
             Snapshot {
