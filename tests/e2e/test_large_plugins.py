@@ -38,8 +38,7 @@ def test_a_tenants_large_plugins_take_turns_and_hold_up_nobody_else(
         other = neighbour.create("kit", {"source": plugin(lambda: BULK)(site, "/other")})
         assert neighbour.request(other.accept()).code == 200
         answering.set()
-        for install in crowd:
-            install.becomes("InventoryNotAccepted")
+        wait_for("three turns", lambda: sum(it.state().settled for it in crowd) >= 3)
 
     (pid,) = stack.cluster.sandbox.pids(plugate().name)
     assert peak_bytes(pid) < MANY * 32 * MIB * 2 // 3

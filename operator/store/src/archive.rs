@@ -1,9 +1,11 @@
 //! The bytes of stored trees and of artifacts.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{self, Read, Write};
 use std::iter::{self, Peekable};
-use std::path::Path;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Component, Path};
 
 use bytes::Bytes;
 use flate2::Compression;
@@ -142,10 +144,28 @@ fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     gzip.finish()
 }
 
+/// For an artifact of this store, into a new folder. With no links in either, a plain path cannot lead out, and
+/// `Archive::unpack` would spend twenty system calls on each file to learn that.
 pub(crate) fn unpack(from: impl Read, folder: &Path) -> io::Result<()> {
-    let mut archive = Archive::new(GzDecoder::new(from));
-    archive.set_preserve_mtime(false);
-    archive.unpack(folder)
+    let mut made = folder.to_owned();
+    fs::create_dir_all(&made)?;
+    for (path, file) in artifact_files(from)? {
+        if !Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds a path that is not plain"));
+        }
+        let path = folder.join(path);
+        if let Some(parent) = path.parent().filter(|parent| *parent != made) {
+            fs::create_dir_all(parent)?;
+            parent.clone_into(&mut made);
+        }
+        fs::File::options()
+            .write(true)
+            .create_new(true)
+            .mode(mode(file.executable()))
+            .open(path)?
+            .write_all(file.bytes())?;
+    }
+    Ok(())
 }
 
 /// For one artifact, packed or not. It is twice what a plugin may have.

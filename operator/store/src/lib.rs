@@ -151,7 +151,7 @@ impl Store {
         self.archive(key)?.map(archive::artifact_files).transpose().map_err(failed("read", key.name().as_ref()))
     }
 
-    /// Writes an artifact's files into `folder`.
+    /// Writes an artifact's files into `folder`, which must not exist yet.
     pub fn unpack(&self, digest: Digest, folder: &Path) -> Result<(), Error> {
         let archive = self.archive(Key::Artifact(digest))?.ok_or_else(|| io::Error::from(ErrorKind::NotFound));
         archive.and_then(|archive| archive::unpack(archive, folder)).map_err(failed("unpack into", folder))
