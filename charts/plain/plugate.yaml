@@ -246,7 +246,7 @@ spec:
             periodSeconds: 5
           resources:
             limits:
-              memory: 2Gi
+              memory: 4Gi
             requests:
               cpu: 100m
               memory: 128Mi

@@ -97,7 +97,8 @@ prometheusRule:
 
 resources:
   requests: {cpu: 100m, memory: 128Mi}
-  limits: {memory: 2Gi}
+  # Room for several tenants' plugins at the largest size that the default limits allow.
+  limits: {memory: 4Gi}
 
 # Set one to null where the cluster assigns it, as OpenShift does.
 podSecurityContext:

@@ -17,7 +17,7 @@ from harness.paths import plugate
 from harness.tenant import Tenant
 from harness.upstream.web_server import WebServer
 
-# Half of what the chart gives the operator.
+# A quarter of what the chart gives the operator.
 MEMORY = 1 << 30
 # It only ends a run that would never end: `make bad-input` holds each input to 5 s.
 PROCESSOR_SECONDS = 60
