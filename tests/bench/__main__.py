@@ -1,6 +1,7 @@
 """Measure plugate's speed and scale. docs/performance.md describes each case."""
 
 import argparse
+import subprocess
 import sys
 import time
 import traceback
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from bench import chart
 from bench.cases import CASES
+from bench.inputs import LISTING
 from bench.lab import SIZES, Lab, Peer
 from bench.report import Report, fill_in, verdicts
 from harness.paths import ROOT
@@ -31,11 +33,20 @@ def parse() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"there is no case {', '.join(unknown)}; there are {', '.join(CASES)}")
-    if not arguments.repository or not Path(arguments.repository).is_dir():
+    if not arguments.repository:
         parser.error("name a marketplace's repository: make bench REPO=path")
+    listing = ["git", "-C", arguments.repository, "cat-file", "-e", f"HEAD:{LISTING}"]
+    if subprocess.run(listing, capture_output=True).returncode:
+        parser.error(f"{arguments.repository} is no git repository with {LISTING} at its HEAD")
     if arguments.flux and not (Path(arguments.flux).is_file() and arguments.flux_crds):
         parser.error("FLUX is the file of source-controller, and needs FLUX_CRDS")
     arguments.out = arguments.out or ROOT / "target/bench" / arguments.size
+    is_whole = all(
+        name in (arguments.cases or CASES) or (arguments.out / f"{name}.json").exists()
+        for name in CASES
+    )
+    if arguments.docs and not (arguments.size == "full" and arguments.flux and is_whole):
+        parser.error("--docs replaces every target, so it needs FLUX and all cases at full size")
     return arguments
 
 
@@ -74,9 +85,10 @@ def main() -> None:
             failed.append(name)
             continue
         report.save(saved)
-        write(arguments.out, arguments.docs)
+        write(arguments.out, docs=False)
         shown = [*report.tables, *([verdicts(report.targets)] if report.targets else [])]
         print(*shown, f"It took {time.monotonic() - started:.0f} s.", sep="\n\n", flush=True)
+    write(arguments.out, docs=arguments.docs and not failed)
     print(f"\nThe results are in {arguments.out / 'results.md'}.")
     if failed:
         sys.exit(f"These cases failed: {', '.join(failed)}")

@@ -25,3 +25,4 @@ def measure(lab: Lab, report: Report) -> None:
     rows = [["A small folder of it", *small.cells()], ["All of it", *large.cells()]]
     report.table((f"The plugin in a repository of {size} MB is", *HEADER), rows)
     report.memory(f"Peak memory while reading a repository of {size} MB", small.peak, 200)
+    report.memory("The same if all of it is one plugin", large.peak, 200)
