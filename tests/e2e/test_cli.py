@@ -7,9 +7,11 @@ import pytest
 from harness import installs
 from harness.api import Json
 from harness.cli import cli, cli_json
+from harness.commands import run
 from harness.files import REVIEW_KIT, changed_hook, read_folder, review_kit, under
 from harness.git_server import GitServer
 from harness.installs import Install
+from harness.paths import plugate
 from harness.repository import Repository
 from harness.tenant import Tenant
 
@@ -81,6 +83,14 @@ def test_build_writes_the_files_that_the_operator_serves(
         assert read_folder(out / tenant.namespace / "kit" / target) == tenant.download(
             state, target
         )
+
+
+def test_build_gives_files_the_artifacts_modes_under_any_umask(tmp_path: Path) -> None:
+    digest = cli_json("preview", REVIEW_KIT)["inventory"]["digest"]
+    build = ["build", str(REVIEW_KIT), f"--accept-inventory={digest}", f"--out={tmp_path}"]
+    run("sh", "-c", 'umask 077 && exec "$@"', "sh", plugate(), *build)
+    files = (path for path in tmp_path.glob("*/*/claude-code/**/*") if path.is_file())
+    assert {path.stat().st_mode & 0o777 for path in files} == {0o644, 0o755}
 
 
 def test_build_exits_3_and_writes_only_what_is_accepted(

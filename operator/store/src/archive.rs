@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::iter::{self, Peekable};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path};
 
 use bytes::Bytes;
@@ -149,21 +149,21 @@ fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
 pub(crate) fn unpack(from: impl Read, folder: &Path) -> io::Result<()> {
     let mut made = folder.to_owned();
     fs::create_dir_all(&made)?;
-    for (path, file) in artifact_files(from)? {
-        if !Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds a path that is not plain"));
+    for entry in Archive::new(GzDecoder::new(from)).entries()? {
+        let mut entry = entry?;
+        let path = entry.path()?;
+        if !entry.header().entry_type().is_file() || !path.components().all(|it| matches!(it, Component::Normal(_))) {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds what is no file at a plain path"));
         }
         let path = folder.join(path);
         if let Some(parent) = path.parent().filter(|parent| *parent != made) {
             fs::create_dir_all(parent)?;
             parent.clone_into(&mut made);
         }
-        fs::File::options()
-            .write(true)
-            .create_new(true)
-            .mode(mode(file.executable()))
-            .open(path)?
-            .write_all(file.bytes())?;
+        let mut file = fs::File::create_new(path)?;
+        io::copy(&mut entry, &mut file)?;
+        // Set apart from creating it, where the umask would change it.
+        file.set_permissions(fs::Permissions::from_mode(mode(entry.header().mode()? & 0o100 != 0)))?;
     }
     Ok(())
 }
