@@ -9,9 +9,8 @@ use plugate_api::{Artifact, Installed, Pins, Reason, Referral, Snapshot, Status}
 use plugate_core::limits::SMALL_BYTES;
 use plugate_core::{Digest, Limits, Target};
 pub(crate) use plugate_sources::cache_use::once;
-use plugate_sources::{Location, Revision};
+use plugate_sources::{Cores, Location, Revision};
 use plugate_store::{Key, Store, Stored};
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use crate::decide::{Facts, Fetched, Need, decide};
@@ -65,9 +64,9 @@ pub struct Engine {
     readings: Cache<Work, Arc<Reading>>,
     artifacts: Cache<Work, Vec<(Target, Stored)>>,
     /// Bounds the trees that are in memory at once, as well as the threads.
-    cores: Arc<Semaphore>,
+    cores: Cores,
     /// One large tree at a time, since converting it takes three times its size.
-    large: Arc<Semaphore>,
+    large: Cores,
 }
 
 impl Engine {
@@ -90,8 +89,8 @@ impl Engine {
                 .time_to_idle(IDLE)
                 .build(),
             artifacts: Cache::builder().name("artifacts").max_capacity(ENTRIES).time_to_idle(IDLE).build(),
-            cores: Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))),
-            large: Arc::new(Semaphore::new(1)),
+            cores: Cores::up_to(usize::MAX),
+            large: Cores::up_to(1),
         }
     }
 
@@ -184,7 +183,7 @@ impl Engine {
             let started = Instant::now();
             let locked = Box::pin(visit.tree(&opened, snapshot)).await;
             self.fetches.ended("download", started, &locked);
-            let (Locked { tree, pins, entry }, lane) = locked?;
+            let Locked { tree, pins, entry, lane } = locked?;
             let notices = view::notices(&tree.notices);
             let put = move |store: &Store| {
                 let _lane = lane;
@@ -282,24 +281,17 @@ impl Engine {
         &self,
         work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let turn = self.large.clone().acquire_owned().await;
-        self.on_a_core(move |store| {
-            let _turn = turn;
-            work(store)
-        })
-        .await
+        let store = self.store.clone();
+        let work = self.large.admit(move || work(&store)).await;
+        off_thread(self.cores.admit(work).await).await
     }
 
     async fn on_a_core<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let core = self.cores.clone().acquire_owned().await;
-        self.blocking(move |store| {
-            let _core = core;
-            work(store)
-        })
-        .await
+        let store = self.store.clone();
+        off_thread(self.cores.admit(move || work(&store)).await).await
     }
 
     pub(crate) async fn blocking<T: Send + 'static>(

@@ -43,3 +43,4 @@ pub use registries::Registries;
 pub use revision::{Reference, Revision};
 pub use sources::{Config, Sources};
 pub use url::Url;
+pub use workers::Cores;

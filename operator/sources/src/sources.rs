@@ -64,7 +64,7 @@ impl Sources {
             packages,
             folders: Arc::new(Watches::of_names()),
             walkers: Cores::new(),
-            large_walker: Cores::one(),
+            large_walker: Cores::up_to(1),
             limits,
         }
     }

@@ -34,28 +34,31 @@ pub(crate) async fn on_own_thread<T: Send + 'static>(
 
 /// Runs blocking work that needs processor and memory, one piece per core at a time.
 #[derive(Clone)]
-pub(crate) struct Cores(Arc<Semaphore>);
+pub struct Cores(Arc<Semaphore>);
 
 impl Cores {
-    pub fn new() -> Self {
-        Self(Arc::new(Semaphore::new(thread::available_parallelism().map_or(1, NonZero::get).min(MOST_CORES))))
+    pub(crate) fn new() -> Self {
+        Self::up_to(MOST_CORES)
     }
 
-    pub fn one() -> Self {
-        Self(Arc::new(Semaphore::new(1)))
+    pub fn up_to(most: usize) -> Self {
+        Self(Arc::new(Semaphore::new(thread::available_parallelism().map_or(1, NonZero::get).min(most))))
     }
 
-    pub async fn run<T: Send + 'static>(
+    /// Waits for a core, and gives back `work` holding it. The caller does not, since it may be dropped first.
+    pub async fn admit<T, F: FnOnce() -> T>(&self, work: F) -> impl FnOnce() -> T + use<T, F> {
+        let core = Arc::clone(&self.0).acquire_owned().await;
+        move || {
+            let _core = core;
+            work()
+        }
+    }
+
+    pub(crate) async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let core = Arc::clone(&self.0).acquire_owned().await.map_err(interrupted)?;
-        let work = move || {
-            // Held by the work and not by the caller, who may be dropped first.
-            let _core = core;
-            work()
-        };
-        tokio::task::spawn_blocking(work).await.map_err(interrupted)?
+        tokio::task::spawn_blocking(self.admit(work).await).await.map_err(interrupted)?
     }
 }
 

@@ -94,7 +94,7 @@ impl<'a> Visit<'a> {
         };
         tree.entry = Some(entry.declared);
         tree.notices.extend(entry.notices);
-        Ok(Locked { tree, pins, entry: referral })
+        Ok(Locked { tree, pins, entry: referral, lane: None })
     }
 
     /// The newest commit of a git entry, if `key` is that of one. Other entries do not move by themselves.

@@ -7,7 +7,7 @@ use plugate_api::{Pins, Reason};
 use plugate_core::launch::Ecosystem;
 use plugate_core::{Digest, Float, Limits, Plugin, Tree};
 
-use super::{Lane, Locked, Visit};
+use super::{Locked, Visit};
 use crate::policy::Place;
 use crate::{Failure, off_thread};
 
@@ -33,16 +33,15 @@ impl Visit<'_> {
     /// Takes each pin from `given`, or else resolves it. With `is_whole`, `given` is a lock: all of it is
     /// used, whatever the overlay skips today, and nothing is added to it.
     ///
-    /// `None` if it needs a `lane`, has none, and finds none free.
+    /// `None` if it needs a lane, has none, and finds none free.
     pub(super) async fn lock_floats(
         &self,
-        Locked { tree, mut pins, entry }: Locked,
+        Locked { tree, mut pins, entry, mut lane }: Locked,
         given: &Pins,
         is_whole: bool,
-        lane: &mut Option<Lane>,
     ) -> Result<Option<Locked>, Failure> {
         let mut finds_a_lane = || {
-            *lane = lane.take().or_else(|| self.fetcher.lanes.try_enter(&self.intent.install.namespace));
+            lane = lane.take().or_else(|| self.fetcher.lanes.try_enter(&self.intent.install.namespace));
             lane.is_some()
         };
         if !tree.is_small() && !finds_a_lane() {
@@ -87,7 +86,7 @@ impl Visit<'_> {
             }
         }
         pins.extend(tree.pins.clone());
-        Ok(Some(Locked { tree, pins, entry }))
+        Ok(Some(Locked { tree, pins, entry, lane }))
     }
 
     async fn unpack_bundle(&self, float: &Float, given: &Pins, tree: &mut Tree, room: &mut u64) -> Result<(), Failure> {

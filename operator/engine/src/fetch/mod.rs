@@ -65,6 +65,8 @@ pub(crate) struct Locked {
     pub tree: Tree,
     pub pins: Pins,
     pub entry: Option<Referral>,
+    /// For a large tree, or one with bundles: to be held for as long as that is in memory.
+    pub lane: Option<Lane>,
 }
 
 impl<'a> Visit<'a> {
@@ -120,16 +122,9 @@ impl<'a> Visit<'a> {
     }
 
     /// The files of `snapshot`. If it names its content, its pins are all there are: nothing is resolved anew.
-    ///
-    /// A large tree comes with a lane, to be held for as long as the tree is in memory.
-    pub(crate) async fn tree(
-        &self,
-        opened: &Opened<'_>,
-        snapshot: &Snapshot,
-    ) -> Result<(Locked, Option<Lane>), Failure> {
+    pub(crate) async fn tree(&self, opened: &Opened<'_>, snapshot: &Snapshot) -> Result<Locked, Failure> {
         let Snapshot { source, revision, pins, content, .. } = snapshot;
-        let (_, locked, lane) = self.locked(opened, source, Some(revision.parse()?), pins, content.is_some()).await?;
-        Ok((locked, lane))
+        Ok(self.locked(opened, source, Some(revision.parse()?), pins, content.is_some()).await?.1)
     }
 
     async fn locked(
@@ -139,12 +134,12 @@ impl<'a> Visit<'a> {
         revision: Option<Revision>,
         pins: &Pins,
         is_whole: bool,
-    ) -> Result<(Revision, Locked, Option<Lane>), Failure> {
+    ) -> Result<(Revision, Locked), Failure> {
         let mut lane = None;
         loop {
             let (revision, files) = self.files(opened, source, revision.clone(), pins).await?;
-            if let Some(locked) = self.lock_floats(files, pins, is_whole, &mut lane).await? {
-                return Ok((revision, locked, lane));
+            if let Some(locked) = self.lock_floats(Locked { lane, ..files }, pins, is_whole).await? {
+                return Ok((revision, locked));
             }
             // It waits without its tree, which it then reads again from the download.
             lane = Some(self.fetcher.lanes.enter(&self.intent.install.namespace).await);
@@ -153,7 +148,7 @@ impl<'a> Visit<'a> {
 
     /// The files of a revision that a status names, for a caller that has no store.
     pub async fn exact(&self, snapshot: &Snapshot) -> Result<Tree, Failure> {
-        Ok(self.tree(&self.open(&snapshot.source).await?, snapshot).await?.0.tree)
+        Ok(self.tree(&self.open(&snapshot.source).await?, snapshot).await?.tree)
     }
 
     /// The files that the spec names now, for a caller that keeps nothing. Without `pin`, packages float.
@@ -161,8 +156,8 @@ impl<'a> Visit<'a> {
         let wanted = self.wanted()?;
         let opened = self.open(&wanted.source).await?;
         let pinned = wanted.reference.id.clone().map(|id| Revision { name: wanted.reference.name.clone(), id });
-        let (revision, Locked { tree, pins, entry }) = match pin {
-            true => self.locked(&opened, &wanted.source, pinned, &wanted.pins, false).await.map(|it| (it.0, it.1))?,
+        let (revision, Locked { tree, pins, entry, .. }) = match pin {
+            true => self.locked(&opened, &wanted.source, pinned, &wanted.pins, false).await?,
             false => self.files(&opened, &wanted.source, pinned, &wanted.pins).await?,
         };
         let notices = crate::view::notices(&tree.notices);
@@ -192,7 +187,7 @@ impl<'a> Visit<'a> {
             (Some(revision), _) => revision,
             (None, Origin::Folder(root)) if source.plugin.is_none() => {
                 let (revision, tree) = sources.folder_now(root, &location.path).await?;
-                return Ok((revision, Locked { tree, pins: Pins::new(), entry: None }));
+                return Ok((revision, Locked { tree, pins: Pins::new(), entry: None, lane: None }));
             }
             (None, _) => opened.head(self.wanted()?.reference.name.as_deref(), self.not_before).await?,
         };
@@ -205,7 +200,7 @@ impl<'a> Visit<'a> {
             None => {
                 let tree = sources.tree(location, &revision, credentials).await?;
                 let tree = if source.config_map.is_some() { plugate_core::rules_as_skills(tree) } else { tree };
-                Locked { tree, pins: Pins::new(), entry: None }
+                Locked { tree, pins: Pins::new(), entry: None, lane: None }
             }
         };
         Ok((revision, locked))
