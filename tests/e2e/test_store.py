@@ -237,9 +237,14 @@ def test_a_sweeper_with_a_stale_watch_spares_what_another_shard_has_installed(
     with Link(cluster) as link:
         sweeper = replicas.start("--shard=blue", "--sweep-after=1s", env=link.env)
         wait_for("the first sweep", lambda: (replicas.storage / "operators").exists())
-        with link.cut():
-            tree = replicas.storage / tree_of(tenant.install(repository).accept())
+        # A request of the sweep's that the cut swallowed would outlast the watch's staleness. So
+        # the cut comes after a whole sweep, and ends before there is a tree to ask about.
         junk = replicas.storage / JUNK
+        junk.write_text("unnamed")
+        wait_for("the sweeper's own first sweep", lambda: not junk.exists())
+        with link.cut():
+            tenant.install(repository, "lost", suspend=True).expect("Suspended")
+        tree = replicas.storage / tree_of(tenant.install(repository).accept())
         junk.write_text("unnamed, and newer than the tree")
         wait_for("the sweep", lambda: not junk.exists())
         assert tree.exists()
